@@ -1,0 +1,1 @@
+"""Accounts, links and post windows, held as arrays."""

@@ -1,0 +1,1 @@
+"""Text signals, features, HORFBot and the model of who is susceptible."""

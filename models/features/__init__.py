@@ -1,0 +1,1 @@
+"""What the models know of an account."""

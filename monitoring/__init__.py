@@ -1,0 +1,1 @@
+"""Alert policy, cases and metrics."""

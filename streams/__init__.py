@@ -1,0 +1,1 @@
+"""Events, formats, the agents that move them, checkpoints and the simulator."""
