@@ -100,7 +100,7 @@ SIGNALS = (
     "mentions",
     "media",
 )
-"""What is measured of each post. NaN is unknown. The two weights are sums over the post's topics or entities."""
+"""What is measured of each post. NaN is unknown. The two weights are sums over its topics or entities."""
 
 POST = np.dtype(
     [

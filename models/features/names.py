@@ -33,5 +33,11 @@ GROUPS = {group: tuple(names.split()) for group, names in (PAPER_GROUPS | STREAM
 FEATURES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
-PROFILE_FEATURES = (*GROUPS["identity"], *GROUPS["counts"], "follower_rate", "following_rate", "follower_ratio")
+PROFILE_FEATURES = (
+    *GROUPS["identity"],
+    *GROUPS["counts"],
+    "follower_rate",
+    "following_rate",
+    "follower_ratio",
+)
 """Those that come from a profile. The rest come from what the account was seen to do."""

@@ -1,0 +1,90 @@
+"""Who the accounts are: ids, profiles, statuses and verdicts."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from graphstore.batch import FACTS, LABELS, TEXTS, ProfileTexts, key_of
+from graphstore.index import KeyIndex
+from graphstore.ordering import supersede
+from graphstore.snapshot import Stored
+from graphstore.table import NEVER, Table
+
+
+class Accounts(Stored):
+    """One row an account. Each field holds the value from the newest event that gave it."""
+
+    def __init__(self) -> None:
+        self.index = KeyIndex()
+        self.names: list[str | None] = []  # None once erased: its key alone stays, as the tombstone.
+        self.texts: list[str | None] = []  # TEXTS for each account in turn.
+        self.table = Table(
+            facts=np.full(len(FACTS), np.nan),
+            facts_at=np.full(len(FACTS), NEVER),
+            texts_at=np.full(len(TEXTS), NEVER),
+            texts_rank=np.zeros(len(TEXTS), np.uint64),
+            last_seen=np.float64(NEVER),  # Its own latest event.
+            events=np.int64(0),  # How often its own data has changed.
+            profiles=np.int32(0),  # How often that was by a profile.
+            erased=np.bool_(False),
+        )
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def intern(self, keys: np.ndarray, names: Mapping[int, str]) -> np.ndarray:
+        rows = self.index.intern(keys)
+        new = self.index.keys[len(self.names) :].tolist()
+        self.names.extend([names[key] for key in new])
+        self.texts.extend([None] * (len(new) * len(TEXTS)))
+        self.table.grow_to(len(self.index))
+        return rows
+
+    def find(self, names: Sequence[str]) -> np.ndarray:
+        """Rows by id, ABSENT where there is none."""
+        return self.index.find(np.array([key_of(name) for name in names], np.uint64))
+
+    def present(self) -> np.ndarray:
+        return np.flatnonzero(~self.table["erased"])
+
+    def name(self, row: int) -> str:
+        name = self.names[row]
+        if name is None:
+            raise KeyError(f"account {row} is erased")
+        return name
+
+    def fact(self, name: str) -> np.ndarray:
+        return self.table["facts"][:, FACTS.index(name)]
+
+    def text(self, row: int, name: str) -> str | None:
+        return self.texts[row * len(TEXTS) + TEXTS.index(name)]
+
+    def labelled(self, label: str) -> np.ndarray:
+        return self.fact("label") == LABELS.index(label)
+
+    def describe(
+        self, rows: np.ndarray, at: np.ndarray, rank: np.ndarray, facts: np.ndarray, texts: list[ProfileTexts]
+    ) -> None:
+        table = self.table
+        event, field = np.nonzero(~np.isnan(facts))
+        # A number breaks a tie by its own bits, so keeping the greatest rank also stores it.
+        bits = table["facts"].view(np.uint64).reshape(-1)
+        cells = rows[event] * len(FACTS) + field
+        supersede(cells, at[event], facts[event, field].view(np.uint64), table["facts_at"].reshape(-1), bits)
+
+        flat = [text for profile in texts for text in profile]
+        given = np.flatnonzero([text is not None for text in flat])
+        event, field = np.divmod(given, len(TEXTS))
+        cells = rows[event] * len(TEXTS) + field
+        won = supersede(
+            cells, at[event], rank[event], table["texts_at"].reshape(-1), table["texts_rank"].reshape(-1)
+        )
+        for cell, source in zip(cells[won].tolist(), given[won].tolist(), strict=True):
+            self.texts[cell] = flat[source]
+
+    def erase(self, rows: np.ndarray) -> None:
+        self.table.blank(rows)
+        self.table["erased"][rows] = True
+        for row in rows.tolist():
+            self.names[row] = None
+            self.texts[row * len(TEXTS) : (row + 1) * len(TEXTS)] = [None] * len(TEXTS)

@@ -1,0 +1,144 @@
+"""Each account's newest posts."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from graphstore.batch import NO_KEY, SIGNALS, Batch, Kind, PostBody
+from graphstore.index import ABSENT, KeyIndex
+from graphstore.ordering import supersede
+from graphstore.ragged import Ragged
+from graphstore.snapshot import Stored
+from graphstore.table import NEVER, Arena, Table
+from graphstore.timelines import Entries, Timelines
+
+WINDOW = 200
+
+
+class Addressed(NamedTuple):
+    """One element for each account that a version of a post is aimed at or mentions."""
+
+    version: np.ndarray
+    author: np.ndarray
+    account: np.ndarray
+    at: np.ndarray
+
+
+class Posts(Stored):
+    """A window holds the newest 200 ids. A deleted post keeps its place there, though not its content.
+
+    That way the window is the same whether the delete or the post comes first.
+    """
+
+    def __init__(self) -> None:
+        self.index = KeyIndex()
+        self.ids = Table(
+            author=np.int32(ABSENT),
+            at=np.float64(NEVER),
+            rank=np.uint64(0),
+            deleted=np.bool_(False),
+            slot=np.int32(ABSENT),  # Its row in `content` and the arenas, while it is held.
+        )
+        self.windows = Timelines()
+        self.content = Table(
+            post=np.int32(ABSENT),
+            version=np.uint64(NO_KEY),
+            target=np.int32(ABSENT),
+            about=np.uint64(NO_KEY),  # The post that it reposts, quotes or answers.
+            signals=np.zeros(len(SIGNALS), np.float32),
+            language=np.uint32(0),
+            flags=np.uint8(0),
+        )
+        self.bodies = Arena(np.uint8)
+        self.words = Arena(np.uint32)
+        self.mentions = Arena(np.int32)
+        self.released = 0
+
+    def add(
+        self, events: np.ndarray, authors: np.ndarray, targets: np.ndarray, mentions: Ragged, batch: Batch
+    ) -> tuple[Addressed, Addressed]:
+        """Take in posts and edits. Returns whom the new ones address, and whom the displaced ones did."""
+        rows, ids = self._rows(events["record"]), self.ids
+        unclaimed = ids["author"][rows] == ABSENT
+        ids["author"][rows[unclaimed][::-1]] = authors[unclaimed][::-1]
+        own = np.flatnonzero(ids["author"][rows] == authors)  # Nobody edits another's post.
+        rank = np.where(events["kind"] == Kind.EDIT, events["fingerprint"] | np.uint64(1), np.uint64(0))
+        won = own[supersede(rows[own], events["at"][own], rank[own], ids["at"], ids["rank"])]
+        self.windows.extend(authors[won], events["at"][won], events["record"][won], rows[won])
+
+        replaced = ids["slot"][rows[won]]
+        shown = won[~ids["deleted"][rows[won]]]
+        details = events["detail"][shown].astype(np.int64)
+        slots = self.content.append(
+            post=rows[shown],
+            version=events["fingerprint"][shown],
+            target=targets[shown],
+            about=events["post"][shown],
+            **{name: batch.posts[name][details] for name in ("signals", "language", "flags")},
+        )
+        self.bodies.append(batch.bodies.take(details))
+        self.words.append(batch.words.take(details))
+        self.mentions.append(mentions.take(shown))
+        ids["slot"][rows[shown]] = slots
+        added = self._addressed(slots)
+        evicted = ids["slot"][self.windows.trim(authors[won], ids["at"], WINDOW)]
+        return added, self._release(np.concatenate([replaced, evicted]))
+
+    def delete(self, keys: np.ndarray) -> tuple[np.ndarray, Addressed]:
+        """Drop posts, or bar those yet to come. Returns the authors known, and whom the posts addressed."""
+        rows = self._rows(keys)
+        self.ids["deleted"][rows] = True
+        authors = self.ids["author"][rows]
+        return authors[authors != ABSENT], self._release(self.ids["slot"][rows])
+
+    def erase(self, accounts: np.ndarray) -> None:
+        rows = self.windows.newest(accounts, self.ids["at"], WINDOW).refs
+        self._release(self.ids["slot"][rows])
+        self.ids.blank(rows, "at")
+        self.windows.clear(accounts)
+
+    def window(self, accounts: np.ndarray, before: np.ndarray | None = None) -> Entries:
+        """The accounts' posts, newest first, as references to slots."""
+        offsets, at, rows = self.windows.newest(accounts, self.ids["at"], WINDOW, before)
+        slots = self.ids["slot"][rows].astype(np.int64)
+        held = slots != ABSENT
+        return Entries(np.concatenate([[0], np.cumsum(held)])[offsets], at[held], slots[held])
+
+    def body(self, slot: int) -> PostBody:
+        return msgspec.msgpack.decode(self.bodies.rows[slot].data, type=PostBody)
+
+    def _rows(self, keys: np.ndarray) -> np.ndarray:
+        rows = self.index.intern(keys)
+        self.ids.grow_to(len(self.index))
+        return rows
+
+    def _addressed(self, slots: np.ndarray) -> Addressed:
+        mentions = self.mentions.rows.take(slots)
+        accounts = np.concatenate([self.content["target"][slots], mentions.values])
+        slots = np.concatenate([slots, np.repeat(slots, mentions.lengths)])[accounts != ABSENT]
+        rows = self.content["post"][slots]
+        return Addressed(
+            self.content["version"][slots],
+            self.ids["author"][rows],
+            accounts[accounts != ABSENT],
+            self.ids["at"][rows],
+        )
+
+    def _release(self, slots: np.ndarray) -> Addressed:
+        """Wipe content at once, and win its space back when half of it is waste."""
+        slots = slots[slots != ABSENT].astype(np.int64)
+        addressed = self._addressed(slots)
+        rows = self.content["post"][slots]
+        self.ids["slot"][rows[self.ids["slot"][rows] == slots]] = ABSENT
+        parts = (self.content, self.bodies, self.words, self.mentions)
+        for part in parts:
+            part.blank(slots)
+        self.released += len(slots)
+        if 2 * self.released > len(self.content):
+            held = np.flatnonzero(self.content["post"] != ABSENT)
+            for part in parts:
+                part.keep(held)
+            self.ids["slot"][self.content["post"]] = np.arange(len(held))
+            self.released = 0
+        return addressed

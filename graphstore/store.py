@@ -1,0 +1,205 @@
+"""The graph store: what a stream of events adds up to."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphstore.accounts import Accounts
+from graphstore.batch import NO_KEY, UNDATED, Batch, Kind, mix
+from graphstore.index import ABSENT, KeyIndex
+from graphstore.posts import Addressed, Posts
+from graphstore.ragged import Ragged
+from graphstore.relation import FOREVER, Relation, Side
+from graphstore.snapshot import Stored
+from graphstore.timelines import ALWAYS_LIVE, Timelines
+
+ACTIONS_KEPT = 2000
+"""How many times are kept of an account's follows, of its unfollows and of its likes."""
+
+CHANNELS = 4
+"""Kinds of neighbour: follows and interactions, each outgoing and incoming."""
+
+
+def _no_rows() -> np.ndarray:
+    return np.empty(0, np.int64)
+
+
+@dataclass
+class Applied:
+    """What a batch did."""
+
+    fresh: np.ndarray  # For each of its rows: is it an event that was not seen before?
+    follows: np.ndarray = field(default_factory=_no_rows)  # Links that it opened.
+    interactions: np.ndarray = field(default_factory=_no_rows)
+    labelled: np.ndarray = field(default_factory=_no_rows)  # Accounts.
+    status_changed: np.ndarray = field(default_factory=_no_rows)
+    erased: np.ndarray = field(default_factory=_no_rows)
+    erased_names: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Events:
+    """Events with their accounts as rows."""
+
+    columns: np.ndarray
+    account: np.ndarray
+    target: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "_Events":
+        rows = np.flatnonzero(chosen)
+        return _Events(self.columns.take(rows), self.account[rows], self.target[rows])
+
+    def of(self, *kinds: Kind) -> "_Events":
+        wanted = np.zeros(len(Kind), bool)
+        wanted[list(kinds)] = True
+        return self.where(wanted[self.columns["kind"]])
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
+class GraphStore(Stored):
+    """Its content depends on the set of events applied, not on their order, batching or repeats.
+
+    An interaction is a standing like, or a post in a window that reposts, answers, quotes or mentions.
+    """
+
+    def __init__(self) -> None:
+        self.seen = KeyIndex()
+        self.accounts = Accounts()
+        self.posts = Posts()
+        self.follows = Relation()
+        self.interactions = Relation()
+        self.blocks = Relation()
+        self.follow_times = Timelines()
+        self.unfollow_times = Timelines()
+        self.like_times = Timelines()
+
+    def apply(self, batch: Batch) -> Applied:
+        """Take in a batch, at a cost that follows its size and not the graph's."""
+        fresh = batch.events["kind"] < Kind.TICK
+        fresh[fresh] = self.seen.add(batch.events["fingerprint"][fresh])
+        applied = Applied(fresh)
+        columns = batch.events.take(np.flatnonzero(fresh))
+        events = _Events(columns, self._rows(columns["account"], batch), self._rows(columns["target"], batch))
+        mentions = self._mentions(events.of(Kind.POST, Kind.EDIT), batch)
+
+        if erasures := events.of(Kind.ERASE):
+            self._erase(np.unique(erasures.account), applied)
+        if deletes := events.of(Kind.DELETE):
+            authors, addressed = self.posts.delete(deletes.columns["record"])
+            np.add.at(self.accounts.table["events"], authors, 1)
+            self._withdraw(addressed)
+        events = events.where(columns["kind"] != Kind.DELETE)
+        present = ~self.accounts.table["erased"][events.account]
+        mentions = mentions.take(np.flatnonzero(present[events.columns["kind"] <= Kind.EDIT]))
+        events = events if present.all() else events.where(present)
+
+        self._note_activity(events)
+        if described := events.of(Kind.PROFILE, Kind.STATUS, Kind.LABEL):
+            self._describe(described, batch, applied)
+        applied.follows = self._link(self.follows, events, Kind.FOLLOW, Kind.UNFOLLOW)
+        applied.interactions = self._link(self.interactions, events, Kind.LIKE, Kind.UNLIKE)
+        self._link(self.blocks, events, Kind.BLOCK, Kind.UNBLOCK)
+        if posts := events.of(Kind.POST, Kind.EDIT):
+            added, displaced = self.posts.add(posts.columns, posts.account, posts.target, mentions, batch)
+            applied.interactions = np.concatenate([applied.interactions, self._address(added)])
+            self._withdraw(displaced)
+        return applied
+
+    def neighbours(self, accounts: np.ndarray, limit: int) -> Ragged:
+        """The other ends of each account's newest links: row `channel * len(accounts) + i` is the i-th's."""
+        relations = (self.follows, self.interactions)
+        return Ragged.join([each.neighbours(accounts, side, limit) for each in relations for side in Side])
+
+    def first_followed(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """When each source first followed its target: UNDATED if ever without a time, FOREVER if never."""
+        keys = self.accounts.index.keys
+        return self.follows.first_at(mix(keys[source], keys[target]))
+
+    def _rows(self, keys: np.ndarray, batch: Batch) -> np.ndarray:
+        rows = np.full(len(keys), ABSENT)
+        named = keys != NO_KEY
+        rows[named] = self.accounts.intern(keys[named], batch.names)
+        for part in (self.follows, self.interactions, self.blocks, self.posts.windows, *self._times.values()):
+            part.grow_to(len(self.accounts))
+        return rows
+
+    @property
+    def _times(self) -> dict[Kind, Timelines]:
+        return {
+            Kind.FOLLOW: self.follow_times,
+            Kind.UNFOLLOW: self.unfollow_times,
+            Kind.LIKE: self.like_times,
+        }
+
+    def _mentions(self, posts: _Events, batch: Batch) -> Ragged:
+        keys = batch.mentions.take(posts.columns["detail"].astype(np.int64))
+        return Ragged(self._rows(keys.values, batch), keys.offsets)
+
+    def _erase(self, accounts: np.ndarray, applied: Applied) -> None:
+        accounts = accounts[~self.accounts.table["erased"][accounts]]
+        applied.erased = accounts
+        applied.erased_names = [self.accounts.name(row) for row in accounts.tolist()]
+        for part in (self.accounts, self.posts, self.follows, self.interactions, self.blocks):
+            part.erase(accounts)
+        for times in self._times.values():
+            times.clear(accounts)
+
+    def _note_activity(self, events: _Events) -> None:
+        kind, at, table = events.columns["kind"], events.columns["at"], self.accounts.table
+        own = kind <= Kind.PROFILE
+        np.add.at(table["events"], events.account[own], 1)
+        own &= at != UNDATED
+        np.maximum.at(table["last_seen"], events.account[own], at[own])
+        for timed, times in self._times.items():
+            chosen = np.flatnonzero(own & (kind == timed))
+            owners = events.account[chosen]
+            times.extend(owners, at[chosen], events.columns["fingerprint"][chosen])
+            times.trim(owners[times.sizes(owners) > 2 * ACTIONS_KEPT], ALWAYS_LIVE, ACTIONS_KEPT)
+
+    def _describe(self, events: _Events, batch: Batch, applied: Applied) -> None:
+        columns, details = events.columns, events.columns["detail"]
+        texts = [batch.texts[detail] for detail in details.tolist()]
+        self.accounts.describe(
+            events.account, columns["at"], columns["fingerprint"], batch.facts[details], texts
+        )
+        np.add.at(self.accounts.table["profiles"], events.account[columns["kind"] == Kind.PROFILE], 1)
+        applied.labelled = np.unique(events.account[columns["kind"] == Kind.LABEL])
+        applied.status_changed = np.unique(events.account[columns["kind"] == Kind.STATUS])
+
+    def _link(self, relation: Relation, events: _Events, opening: Kind, closing: Kind) -> np.ndarray:
+        events = events.of(opening, closing)
+        if not events:
+            return _no_rows()
+        columns = events.columns
+        at, closes = columns["at"], columns["kind"] == closing
+        subject = columns["target"]
+        if opening == Kind.LIKE:
+            subject = np.where(columns["post"] != NO_KEY, columns["post"], subject)
+        keys = mix(columns["account"], subject)
+        # A record id need only be unique within its account.
+        records = np.where(columns["record"] != NO_KEY, mix(columns["account"], columns["record"]), NO_KEY)
+        if (by_key := closes & (subject != NO_KEY)).any():
+            relation.close(keys[by_key], at[by_key])
+        if (by_record := closes & (records != NO_KEY)).any():
+            relation.close_records(records[by_record], at[by_record])
+        opens = ~closes & self._linkable(events.account, events.target)
+        return relation.open(
+            keys[opens], events.account[opens], events.target[opens], at[opens], records[opens]
+        )
+
+    def _linkable(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return (target != ABSENT) & (target != source) & ~self.accounts.table["erased"][target]
+
+    def _address(self, addressed: Addressed) -> np.ndarray:
+        linkable = self._linkable(addressed.author, addressed.account)
+        version, author, account, at = (column[linkable] for column in addressed)
+        keys = mix(version, self.accounts.index.keys[account])
+        return self.interactions.open(keys, author, account, at, np.zeros_like(keys))
+
+    def _withdraw(self, addressed: Addressed) -> None:
+        if len(addressed.account):
+            self.interactions.close(
+                mix(addressed.version, self.accounts.index.keys[addressed.account]), FOREVER
+            )
