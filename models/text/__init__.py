@@ -1,0 +1,5 @@
+"""What can be measured of a post from its text alone. See docs/text-signals.md."""
+
+from models.text.analysis import TextSignals, analyse
+
+__all__ = ["TextSignals", "analyse"]

@@ -1,0 +1,160 @@
+"""Split posts in any script into hashed tokens, and count what needs no word list."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from models.text.characters import EMOJI, HOST, LETTER, PUNCTUATION, SPACE, UNSPACED, UPPER, WORD, characters
+
+COUNTS = ("length", "letters", "capitals", "punctuation", "emoji", "urls", "hashtags", "mentions")
+
+# Numba freezes these into its cache and watches only the kernel's file: touch scoring.py after a change.
+ALPHABETIC = 1  # Has a letter, unlike a number or an emoji.
+PICTURE = 2
+CAPITALISED = 4
+SHOUTED = 8  # Two letters or more, all capitals.
+OPENS_CLAUSE = 16
+OPENS_SENTENCE = 32
+HASHTAG = 64
+
+# 64-bit FNV-1a over code points, in the signed arithmetic that numba wraps.
+_BASIS = 0xCBF29CE484222325 - 2**64
+_PRIME = 0x100000001B3
+_SPREAD = 0x9E3779B97F4A7C15 - 2**64  # FNV leaves the last character out of the high bits, which we use.
+
+_HTTP = tuple(b"http")
+_S, _COLON, _SLASH, _DOT, _AT, _HASH, _UNDERSCORE, _APOSTROPHE, _HYPHEN = b"s:/.@#_'-"
+_BANG, _QUESTION, _NEWLINE = b"!?\n"
+_JOINER = 0x200D
+_FIRST_FLAG_LETTER, _LAST_FLAG_LETTER = 0x1F1E6, 0x1F1FF
+
+
+class Tokens(NamedTuple):
+    """The tokens of post `i` are at `offsets[i]:offsets[i + 1]`."""
+
+    keys: np.ndarray  # int64
+    marks: np.ndarray  # uint8: a sum of the flags above.
+    offsets: np.ndarray  # int64
+    counts: np.ndarray  # int64 [posts, COUNTS]
+
+
+def tokenise(texts: Sequence[str]) -> Tokens:
+    """Give a token for each word, emoji and pair of unspaced characters, but none for links or mentions."""
+    # The space after each post ends every look ahead, so that no post sees its neighbour.
+    codes = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), "<u4")
+    counts = np.zeros((len(texts), len(COUNTS)), np.int64)
+    counts[:, 0] = np.fromiter(map(len, texts), np.int64, len(texts))
+    keys, marks = np.empty(len(codes), np.int64), np.empty(len(codes), np.uint8)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    table = characters()
+    _scan(table.folded.take(codes), table.kinds.take(codes), keys, marks, offsets, counts)
+    return Tokens(keys[: offsets[-1]], marks[: offsets[-1]], offsets, counts)
+
+
+def keys_of(terms: Sequence[str]) -> np.ndarray:
+    """The key of each term, or 0 for one that is not a single token."""
+    tokens = tokenise(terms)
+    single = np.diff(tokens.offsets) == 1
+    single &= tokens.counts[:, COUNTS.index("punctuation")] == [term.count("'") for term in terms]
+    keys = np.zeros(len(terms), np.int64)
+    keys[single] = tokens.keys[tokens.offsets[:-1][single]]
+    return keys
+
+
+@njit(cache=True, nogil=True)
+def _scan(
+    codes: np.ndarray,
+    kinds: np.ndarray,
+    keys: np.ndarray,
+    marks: np.ndarray,
+    offsets: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Fill the last four arrays. It is one flat function because every callee lengthens compilation."""
+    token = stop = 0
+    for post in range(len(counts)):
+        at = stop + 1
+        stop = at + counts[post, 0]
+        letters = capitals = punctuation = emoji = urls = hashtags = mentions = 0
+        for kind in kinds[at:stop]:
+            letters += kind & LETTER != 0
+            capitals += kind & UPPER != 0
+            punctuation += kind & PUNCTUATION != 0
+
+        opens = OPENS_CLAUSE | OPENS_SENTENCE
+        while at < stop:
+            start, code, kind = at, codes[at], kinds[at]
+            key, mark = _BASIS, opens
+            if kind & WORD:
+                word_letters = word_capitals = 0
+                while kinds[at] & WORD or (codes[at] == _APOSTROPHE and kinds[at + 1] & WORD):
+                    key = (key ^ codes[at]) * _PRIME
+                    word_letters += kinds[at] & LETTER != 0
+                    word_capitals += kinds[at] & UPPER != 0
+                    at += 1
+
+                is_link = False
+                if codes[at] == _COLON and codes[at + 1] == _SLASH and codes[at + 2] == _SLASH:
+                    scheme = at - 5 if codes[at - 1] == _S else at - 4
+                    is_link = scheme >= start
+                    for place in range(4):
+                        is_link = is_link and codes[scheme + place] == _HTTP[place]
+                    urls += is_link
+                elif kinds[at] & HOST and kind & HOST and not kinds[start - 1] & HOST:
+                    # Bluesky and Mastodon show a link without its scheme: example.com/page.
+                    end, dotted = at, False
+                    while kinds[end] & HOST:
+                        dotted |= codes[end] == _DOT
+                        end += 1
+                    is_link = dotted and codes[end] == _SLASH and kinds[end - 1] & LETTER != 0
+                if is_link:
+                    while not kinds[at] & (SPACE | UNSPACED | EMOJI):
+                        at += 1
+                    opens |= OPENS_CLAUSE
+                    continue
+
+                mark |= ALPHABETIC * (word_letters > 0) | CAPITALISED * (kind & UPPER != 0)
+                mark |= SHOUTED * (word_capitals == word_letters > 1)
+            elif kind & UNSPACED:
+                at += 1
+                key = (key ^ code) * _PRIME
+                if kinds[at] & UNSPACED:
+                    key = (key ^ codes[at]) * _PRIME
+                    at += not kinds[at + 1] & UNSPACED  # The last pair uses up both characters.
+                mark |= ALPHABETIC
+            elif kind & EMOJI:
+                at += 1
+                if codes[start - 1] == _JOINER:
+                    continue
+                key = (key ^ code) * _PRIME
+                if _FIRST_FLAG_LETTER <= code <= _LAST_FLAG_LETTER:
+                    at += _FIRST_FLAG_LETTER <= codes[at] <= _LAST_FLAG_LETTER
+                emoji += 1
+                mark |= PICTURE
+            else:
+                at += 1
+                if code == _AT and not kinds[start - 1] & WORD:
+                    # The name runs on through name.example.com and name@example.com.
+                    while (kinds[at] & WORD or codes[at] == _UNDERSCORE) or (
+                        at > start + 1 and codes[at] in (_DOT, _HYPHEN, _AT) and kinds[at + 1] & WORD
+                    ):
+                        at += 1
+                    mentions += at > start + 1
+                if code in (_DOT, _BANG, _QUESTION, _COLON, _NEWLINE):
+                    opens = OPENS_CLAUSE | OPENS_SENTENCE
+                elif kind & PUNCTUATION and code != _HYPHEN:
+                    opens |= OPENS_CLAUSE
+                continue
+
+            if codes[start - 1] == _HASH and mark & ALPHABETIC and not kinds[start - 2] & WORD:
+                hashtags += 1
+                mark |= HASHTAG
+            keys[token], marks[token] = key * _SPREAD, mark
+            token += 1
+            opens = OPENS_CLAUSE | OPENS_SENTENCE if mark & PICTURE else 0
+
+        offsets[post + 1] = token
+        for column, count in enumerate((letters, capitals, punctuation, emoji, urls, hashtags, mentions)):
+            counts[post, column + 1] = count
