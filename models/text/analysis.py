@@ -49,7 +49,7 @@ def analyse(texts: Sequence[str | None], languages: Sequence[str | None]) -> Tex
         signals[:, SIGNALS.index(name)] = counts[name]
     signals[:, SIGNALS.index("uppercase_share")] = counts["capitals"] / np.maximum(counts["letters"], 1)
     signals[:, SIGNALS.index("punctuation_share")] = counts["punctuation"] / np.maximum(counts["length"], 1)
-    signals[[post for post in np.flatnonzero(counts["length"] == 0) if texts[post] is None]] = np.nan
+    signals[[post for post in np.flatnonzero(counts["length"] == 0).tolist() if texts[post] is None]] = np.nan
 
     kept = (scorer.vocabulary.roles.take(rows) & STOP) | (tokens.marks & PICTURE) == 0
     return TextSignals(signals, _word_sets(tokens, kept))
@@ -63,7 +63,7 @@ def _shipped_scorer() -> Scorer:
 def _word_sets(tokens: Tokens, kept: np.ndarray) -> Ragged:
     # With the post above the hash, one vectorised sort orders every set and brings repeats together.
     firsts = np.arange(len(tokens.offsets), dtype=np.uint64) << 32
-    pairs = np.repeat(firsts[:-1], np.diff(tokens.offsets)) | (tokens.keys.view(np.uint64) >> 32)
+    pairs = np.repeat(firsts[:-1], np.diff(tokens.offsets)) | (tokens.keys >> 32)
     pairs = pairs.compress(kept)
     pairs.sort()
     distinct = np.ones(len(pairs), np.bool_)

@@ -23,7 +23,7 @@ INVERSE_PENALTY = 3.0
 
 def frequent_terms(texts: Sequence[str]) -> list[str]:
     """The words and emoji that enough comments use, with one spelling for each key."""
-    pattern = re.compile(r"[a-z]+(?:'[a-z]+)*|[^\w\s]")
+    pattern = re.compile(r"[a-z]+(?:'[a-z]+)*|[\u2300-\U0001faff]")
     uses = Counter(term for text in texts for term in set(pattern.findall(text.lower().replace("’", "'"))))
     terms = sorted(term for term, count in uses.items() if count >= MIN_COMMENTS)
     return [term for key, term in dict(zip(keys_of(terms).tolist(), terms, strict=True)).items() if key]

@@ -19,10 +19,10 @@ OPENS_CLAUSE = 16
 OPENS_SENTENCE = 32
 HASHTAG = 64
 
-# 64-bit FNV-1a over code points, in the signed arithmetic that numba wraps.
-_BASIS = 0xCBF29CE484222325 - 2**64
-_PRIME = 0x100000001B3
-_SPREAD = 0x9E3779B97F4A7C15 - 2**64  # FNV leaves the last character out of the high bits, which we use.
+# 64-bit FNV-1a over code points, unsigned because numba leaves signed overflow undefined.
+_BASIS = np.uint64(0xCBF29CE484222325)
+_PRIME = np.uint64(0x100000001B3)
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # FNV barely stirs the high bits, which are the ones in use.
 
 _HTTP = tuple(b"http")
 _S, _COLON, _SLASH, _DOT, _AT, _HASH, _UNDERSCORE, _APOSTROPHE, _HYPHEN = b"s:/.@#_'-"
@@ -34,7 +34,7 @@ _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER = 0x1F1E6, 0x1F1FF
 class Tokens(NamedTuple):
     """The tokens of post `i` are at `offsets[i]:offsets[i + 1]`."""
 
-    keys: np.ndarray  # int64
+    keys: np.ndarray  # uint64
     marks: np.ndarray  # uint8: a sum of the flags above.
     offsets: np.ndarray  # int64
     counts: np.ndarray  # int64 [posts, COUNTS]
@@ -46,7 +46,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     codes = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), "<u4")
     counts = np.zeros((len(texts), len(COUNTS)), np.int64)
     counts[:, 0] = np.fromiter(map(len, texts), np.int64, len(texts))
-    keys, marks = np.empty(len(codes), np.int64), np.empty(len(codes), np.uint8)
+    keys, marks = np.empty(len(codes), np.uint64), np.empty(len(codes), np.uint8)
     offsets = np.zeros(len(texts) + 1, np.int64)
     table = characters()
     _scan(table.folded.take(codes), table.kinds.take(codes), keys, marks, offsets, counts)
@@ -58,7 +58,7 @@ def keys_of(terms: Sequence[str]) -> np.ndarray:
     tokens = tokenise(terms)
     single = np.diff(tokens.offsets) == 1
     single &= tokens.counts[:, COUNTS.index("punctuation")] == [term.count("'") for term in terms]
-    keys = np.zeros(len(terms), np.int64)
+    keys = np.zeros(len(terms), np.uint64)
     keys[single] = tokens.keys[tokens.offsets[:-1][single]]
     return keys
 

@@ -29,7 +29,7 @@ _BUCKET_BITS = 16
 class Vocabulary:
     """One row a term, ordered by key."""
 
-    keys: np.ndarray  # int64
+    keys: np.ndarray  # uint64
     buckets: np.ndarray  # int32: the first row for each value of a key's high bits.
     roles: np.ndarray  # uint8: a sum of the flags above.
     valences: np.ndarray  # float32: VADER's, or 0.
@@ -42,7 +42,7 @@ class Vocabulary:
         vader, empath = vader_valences(), empath_categories()
         lists = (fitted_terms, vader, list(chain(*empath.values())), STOP_WORDS, NEGATORS, AD_WORDS)
         # The empty term has key 0, like every phrase and emoticon, and so makes the UNKNOWN row.
-        keys, rows = np.unique(keys_of(["", *chain(*lists)]).view(np.uint64), return_inverse=True)
+        keys, rows = np.unique(keys_of(["", *chain(*lists)]), return_inverse=True)
         fitted, rated, members, stop, negators, ads = np.split(
             rows[1:], np.cumsum([len(terms) for terms in lists[:-1]])
         )
@@ -65,7 +65,7 @@ class Vocabulary:
             keys >> (64 - _BUCKET_BITS), np.arange(2**_BUCKET_BITS + 1, dtype=np.uint64)
         )
         return cls(
-            keys.view(np.int64), buckets.astype(np.int32), roles, valences, categories, list(empath), fitted
+            keys, buckets.astype(np.int32), roles, valences, categories, list(empath), fitted
         )
 
     def __len__(self) -> int:
@@ -90,7 +90,7 @@ def _look_up(
 ) -> None:
     reach = 0
     for token in range(len(keys)):
-        bucket = (keys[token] >> (64 - _BUCKET_BITS)) & (2**_BUCKET_BITS - 1)
+        bucket = np.int64(keys[token] >> (64 - _BUCKET_BITS))
         for row in range(buckets[bucket], buckets[bucket + 1]):
             if known[row] == keys[token]:
                 rows[token] = row
