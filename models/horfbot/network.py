@@ -1,0 +1,164 @@
+"""The forest's members, stacked so that one batched matrix product serves them all.
+
+Activations are [members, width, ..., accounts]. With accounts last, even the narrow layers and the attention
+over a few tokens run as long vector operations. Equation numbers are the paper's.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from graphstore.store import CHANNELS
+from models.features.names import GROUPS
+from models.horfbot.coding import Ramps
+
+LAYERS = 2
+
+
+class Shape(msgspec.Struct, frozen=True):
+    members: int = 10
+    width: int = 16
+    feature_share: float = 0.8  # The paper's β.
+    neighbours: int = 64  # The newest, for each relation and direction.
+
+
+class Neighbourhood(NamedTuple):
+    """Bag `channel * n + i` of `accounts` lists the i-th account's neighbours."""
+
+    accounts: Tensor
+    offsets: Tensor
+
+    def means(self, table: Tensor) -> Tensor:
+        """Mean rows of `table`, as [CHANNELS, accounts, columns]; zero where there is no neighbour."""
+        means = functional.embedding_bag(
+            self.accounts, table, self.offsets, mode="mean", include_last_offset=True
+        )
+        return means.view(CHANNELS, -1, table.shape[1])
+
+    def present(self) -> Tensor:
+        """[1, CHANNELS, accounts]: is there any neighbour?"""
+        return (self.offsets.diff() > 0).view(1, CHANNELS, -1)
+
+
+class Linear(nn.Module):
+    """A separate linear layer for each member."""
+
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(members, outputs, inputs).uniform_(-1, 1) / inputs**0.5)
+        self.bias = nn.Parameter(torch.zeros(members, outputs, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.bmm(self.weight, x.flatten(2)).add_(self.bias).unflatten(2, x.shape[2:])
+
+
+def normalise(x: Tensor) -> Tensor:
+    """Layer norm with no weights of its own: a linear layer always follows."""
+    x = x - x.mean(1, keepdim=True)
+    return x * (x.square().mean(1, keepdim=True) + 1e-5).rsqrt()
+
+
+def as_rows(hidden: Tensor) -> Tensor:
+    """[members, width, accounts] -> [accounts, members * width], the layout that neighbours are read from."""
+    return hidden.flatten(0, 1).T.contiguous()
+
+
+class Transformer(nn.Module):
+    """One encoder layer, with one head, over the feature groups as tokens (7)."""
+
+    def __init__(self, members: int, width: int) -> None:
+        super().__init__()
+        self.project = Linear(members, width, 3 * width)
+        self.attended = Linear(members, width, width)
+        self.widen = Linear(members, width, 2 * width)
+        self.narrow = Linear(members, 2 * width, width)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        query, key, value = self.project(tokens).chunk(3, dim=1)
+        affinity = (query[:, :, :, None] * key[:, :, None]).sum(1) * tokens.shape[1] ** -0.5
+        mixed = (affinity.softmax(2)[:, None] * value[:, :, None]).sum(3)
+        tokens = normalise(tokens + self.attended(mixed))
+        return normalise(tokens + self.narrow(self.widen(tokens).relu()))
+
+
+class FilterLayer(nn.Module):
+    """Low-pass (9) and high-pass (10) filters over each kind of neighbour, joined with the account (11)."""
+
+    def __init__(self, members: int, width: int) -> None:
+        super().__init__()
+        self.low = Linear(members, CHANNELS * width, width)
+        self.high = Linear(members, CHANNELS * width, width)
+        self.join = Linear(members, 3 * width, width)
+
+    def forward(self, own: Tensor, means: Tensor, present: Tensor) -> Tensor:
+        """`means` is [CHANNELS, accounts, members, width]; `present` is [members or 1, CHANNELS, accounts]."""
+        others = means.permute(2, 0, 3, 1).to(own.dtype, memory_format=torch.contiguous_format, copy=True)
+        itself = own[:, None] * present[:, :, None]
+        low = self.low((itself + others).flatten(1, 2)).relu()
+        high = self.high((itself - others).flatten(1, 2)).relu()
+        return normalise(own + self.join(torch.cat([own, low, high], dim=1)))
+
+
+class Forest(nn.Module):
+    """Each member's graph network reads a random share of the features; its aligning network reads the rest."""
+
+    selected: Tensor
+
+    def __init__(self, shape: Shape, ramps: Ramps) -> None:
+        super().__init__()
+        members, width = shape.members, shape.width
+        self.shape, self.ramps = shape, ramps
+        groups = torch.tensor([group for group, names in enumerate(GROUPS.values()) for _ in names])
+        self._token_columns = torch.bincount(groups[ramps.feature.cpu()], minlength=len(GROUPS)).tolist()
+        order = torch.rand(members, len(groups)).argsort(1)
+        self.register_buffer("selected", order < round(shape.feature_share * len(groups)))
+
+        columns = len(ramps.feature)
+        self.embedding = nn.Parameter(torch.randn(members, width, columns) * 0.1)
+        self.token_bias = nn.Parameter(torch.randn(members, width, len(GROUPS), 1) * 0.1)
+        self.transformer = Transformer(members, width)
+        self.pool = Linear(members, width * len(GROUPS), width)
+        self.layers = nn.ModuleList(FilterLayer(members, width) for _ in range(LAYERS))
+        self.align_embedding = nn.Parameter(torch.randn(members, width, columns) * 0.05)
+        self.align = Linear(members, width, width)
+        self.classifier = Linear(members, width, 1)
+
+    def input_weights(self) -> tuple[Tensor, Tensor]:
+        """The token and aligning weights, [members * width, columns], each blind to the other's features."""
+        selected = self.selected[:, None, self.ramps.feature]
+        return (self.embedding * selected).flatten(0, 1), (self.align_embedding * ~selected).flatten(0, 1)
+
+    def encode(self, x: Tensor, input_weights: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        """Features [accounts, features] -> the graph networks' input (8), and the aligning gate."""
+        embedding, align_embedding = input_weights
+        stacked = (self.shape.members, self.shape.width)
+        coded = self.ramps(x)
+        pairs = zip(embedding.split(self._token_columns, 1), coded.split(self._token_columns), strict=True)
+        tokens = torch.stack([weight @ columns for weight, columns in pairs], dim=1)
+        tokens = self.transformer(tokens.unflatten(0, stacked) + self.token_bias)
+        gate = 1 + self.align((align_embedding @ coded).unflatten(0, stacked).relu())
+        return normalise(self.pool(tokens.flatten(1, 2)).relu()), gate
+
+    def propagate(self, hidden: Tensor, neighbourhood: Neighbourhood, sampled: Tensor) -> Tensor:
+        """Every layer over a whole graph. A member reads only its `sampled` accounts, [members, accounts]."""
+        shares = neighbourhood.means(sampled.T.float().contiguous())[..., None]
+        present = shares.squeeze(3).permute(2, 0, 1) > 0
+        for layer in self.layers:
+            means = neighbourhood.means(as_rows(hidden * sampled[:, None])).unflatten(2, hidden.shape[:2])
+            hidden = layer(hidden, means / shares.clamp(min=1e-9), present)
+        return hidden
+
+    def classify(self, hidden: Tensor, gate: Tensor) -> Tensor:
+        """Each member's log-odds of a bot, [members, accounts] (13, 14)."""
+        return self.classifier(hidden * gate).squeeze(1)
+
+    def forward(self, x: Tensor, neighbourhood: Neighbourhood) -> Tensor:
+        """The forest's score for every account of a graph (15)."""
+        weights = self.input_weights()
+        encoded = [self.encode(block, weights) for block in x.split(2048)]  # Attention is the peak of memory.
+        hidden, gate = (torch.cat(parts, dim=2) for parts in zip(*encoded, strict=True))
+        everyone = torch.ones_like(hidden[:, 0], dtype=torch.bool)
+        return self.classify(self.propagate(hidden, neighbourhood, everyone), gate).sigmoid().mean(0)
