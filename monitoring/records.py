@@ -1,0 +1,82 @@
+"""The plain records that this package takes and gives."""
+
+from typing import Any
+
+from msgspec import Struct
+
+BOT = "bot"
+CAMPAIGN = "campaign"
+SUSCEPTIBLE = "susceptible"
+KINDS = (BOT, CAMPAIGN, SUSCEPTIBLE)
+"""The kinds of alert, in the order in which they rank."""
+
+
+class Norm(Struct, frozen=True):
+    """The 10th, 50th and 90th percentile of a feature, over the watched accounts for which it is known.
+
+    Reasons quote these as "9 in 10". For that to hold in a small population too, do not interpolate:
+    take the observed value at or below the 10th percentile, and the one at or above the 90th.
+    """
+
+    low: float
+    median: float
+    high: float
+
+
+class Suspect(Struct, frozen=True):
+    """An account whose bot score has passed the threshold."""
+
+    account: str
+    handle: str | None
+    score: float
+    votes: list[float]
+    """The score that each member of the forest gave."""
+    features: dict[str, float]
+    """Unknown ones are absent."""
+    automated: bool
+    """Whether the account says so itself."""
+    neighbours: int
+    bot_neighbours: int
+
+
+class Approach(Struct, frozen=True):
+    """A person whom known bots have just followed."""
+
+    account: str
+    handle: str | None
+    susceptibility: float
+    features: dict[str, float]
+    bots: list[str]
+    learned: bool
+    """False while the model still ranks by the paper's prior."""
+
+
+class Alert(Struct, frozen=True):
+    """What was found, as it stood at that moment."""
+
+    id: str
+    kind: str
+    at: float
+    """Event time, in Unix seconds."""
+    accounts: list[str]
+    score: float
+    reasons: list[str]
+    model: str
+    evidence: dict[str, Any]
+
+
+class Case(Struct, frozen=True):
+    """An open case, with the alert that opened it."""
+
+    account: str
+    score: float
+    """The latest score, which ranks the case. The alert keeps the one that it was raised with."""
+    alert: Alert
+
+
+class Rejected(Struct, frozen=True):
+    """A malformed record: where it is, and what is wrong with it."""
+
+    source: str
+    line: int
+    reason: str
