@@ -1,0 +1,37 @@
+"""Where the malformed records were, and what was wrong with them. The records themselves are not kept."""
+
+from collections.abc import Iterable, Iterator
+
+from monitoring.database import PAGE_ROWS, Database
+from monitoring.records import Rejected
+
+
+class Rejections:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, rows: Iterable[Rejected]) -> None:
+        """Store those whose source and line are new, so that a resumed run adds none twice."""
+        values = [(_storable(row.source), row.line, _storable(row.reason)) for row in rows]
+        if values:
+            with self._database.transaction() as connection:
+                connection.executemany(
+                    "INSERT INTO rejections (source, line, reason) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                    values,
+                )
+
+    def rows(self) -> Iterator[Rejected]:
+        """In the order in which they were first met."""
+        after = 0
+        while rows := self._database.read(
+            "SELECT position, source, line, reason FROM rejections WHERE position > ?"
+            " ORDER BY position LIMIT ?",
+            (after, PAGE_ROWS),
+        ):
+            yield from (Rejected(source, line, reason) for _, source, line, reason in rows)
+            after = rows[-1][0]
+
+
+def _storable(text: str) -> str:
+    # A file name that is not UTF-8 reaches Python with lone surrogates, which SQLite refuses.
+    return text.encode(errors="backslashreplace").decode()
