@@ -57,7 +57,8 @@ def keys_of(terms: Sequence[str]) -> np.ndarray:
     """The key of each term, or 0 for one that is not a single token."""
     tokens = tokenise(terms)
     single = np.diff(tokens.offsets) == 1
-    single &= tokens.counts[:, COUNTS.index("punctuation")] == [term.count("'") for term in terms]
+    # Otherwise the emoticon <3 would lend its meaning to the number 3.
+    single &= [len(term) == 1 or term.replace("'", "").isalnum() for term in terms]
     keys = np.zeros(len(terms), np.uint64)
     keys[single] = tokens.keys[tokens.offsets[:-1][single]]
     return keys

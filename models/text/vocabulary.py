@@ -64,9 +64,7 @@ class Vocabulary:
         buckets = np.searchsorted(
             keys >> (64 - _BUCKET_BITS), np.arange(2**_BUCKET_BITS + 1, dtype=np.uint64)
         )
-        return cls(
-            keys, buckets.astype(np.int32), roles, valences, categories, list(empath), fitted
-        )
+        return cls(keys, buckets.astype(np.int32), roles, valences, categories, list(empath), fitted)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,0 +1,70 @@
+"""Accuracy and speed of the text signals: `python benchmarks/text_signals.py DATA_FOLDER`."""
+
+import argparse
+import bz2
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+
+from graphstore.batch import SIGNALS
+from models.text import analyse
+from models.text.goemotions import auc_by_feeling, read_split
+from models.text.weights import FEELINGS
+
+BATCH = 1000
+ROUNDS = 7
+
+
+def microseconds_a_post(texts: list[str], languages: list[str]) -> float:
+    """Median CPU time over several passes."""
+    passes = []
+    for _ in range(ROUNDS):
+        started = time.process_time()
+        for first in range(0, len(texts), BATCH):
+            analyse(texts[first : first + BATCH], languages[first : first + BATCH])
+        passes.append(time.process_time() - started)
+    return float(np.median(passes)) / len(texts) * 1e6
+
+
+def report_goemotions(folder: Path) -> None:
+    texts, labels = read_split(folder, "test")
+    languages = ["en"] * len(texts)
+    scores = analyse(texts, languages).signals[:, [SIGNALS.index(name) for name in FEELINGS]]
+    print(f"GoEmotions test: {len(texts):,} comments, {microseconds_a_post(texts, languages):.1f} µs a post")
+    for name, auc, positives in zip(
+        FEELINGS, auc_by_feeling(labels, scores), (labels == 1).sum(0), strict=True
+    ):
+        print(f"  {name:<10} AUC {auc:.3f}  ({positives:,} positives)")
+
+
+def report_tweets(folder: Path) -> None:
+    texts, languages = [], []
+    for path in sorted(folder.glob("*.json.bz2")):
+        with bz2.open(path) as lines:
+            tweets = [tweet for line in lines if line.strip() and "text" in (tweet := json.loads(line))]
+        texts += [tweet["text"] for tweet in tweets]
+        languages += [tweet["lang"] for tweet in tweets]
+    print(f"X sample stream: {len(texts):,} posts, {microseconds_a_post(texts, languages):.1f} µs a post")
+    taken = ~np.isnan(analyse(texts, [None] * len(texts)).signals[:, SIGNALS.index("sentiment")])
+    english, other = np.isin(languages, ["en"]), ~np.isin(languages, ["en", "und"])
+    print(f"  tags hidden, taken as English: {taken[english].mean():.1%} of {english.sum():,} English posts")
+    print(f"  tags hidden, taken as English: {taken[other].mean():.1%} of {other.sum():,} other posts")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the accuracy and speed of the text signals.")
+    parser.add_argument(
+        "data", type=Path, help="the folder that holds text/goemotions and streams/x-v1-stream"
+    )
+    data = parser.parse_args().data
+    started = time.process_time()
+    analyse(["warm up"], ["en"])
+    print(f"First call: {time.process_time() - started:.2f} s")
+    report_goemotions(data / "text" / "goemotions")
+    report_tweets(data / "streams" / "x-v1-stream")
+
+
+if __name__ == "__main__":
+    main()
