@@ -1,0 +1,52 @@
+"""A run of lines from one source, and the position that reading them reaches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from streams.formats.base import Format
+from streams.formats.native import NATIVE
+
+
+class Position(msgspec.Struct, frozen=True):
+    """How far a source was consumed. The digest tells a file that grew from one that was replaced."""
+
+    lines: int
+    digest: int
+
+    def after(self, lines: Sequence[bytes]) -> "Position":
+        hashes = np.fromiter(map(xxh3_64_intdigest, lines, count(self.lines + 1)), np.uint64, len(lines))
+        return Position(self.lines + len(lines), (self.digest + int(hashes.sum())) % 2**64)
+
+
+START = Position(0, 0)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    source: str  # As shown to the user.
+    source_id: str  # The same in every run, wherever it is started from.
+    lines: list[bytes]
+    format: Format = NATIVE  # Tried first; a line in another format is still read.
+    start: Position = START
+    progress: int = 0  # Bytes on disk consumed so far, over all sources.
+
+    @property
+    def first_line(self) -> int:
+        return self.start.lines + 1
+
+    @cached_property
+    def end(self) -> Position:
+        return self.start.after(self.lines)
+
+    def position(self, line: int) -> Position:
+        """The position once `line`, numbered as in the source, is consumed."""
+        consumed = line - self.start.lines
+        if not 0 <= consumed <= len(self.lines):
+            raise ValueError(f"line {line} is not in the chunk that starts at line {self.first_line}")
+        return self.end if consumed == len(self.lines) else self.start.after(self.lines[:consumed])

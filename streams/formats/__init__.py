@@ -1,0 +1,49 @@
+"""The formats that recordings come in. To add one, write its module and list it in `FORMATS`."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from streams.events import Event
+from streams.formats import jetstream, native, x_v1
+from streams.formats.base import Foreign, Format, mend
+from streams.lines import FAULT
+from streams.values import Malformed
+
+FORMATS = (native.NATIVE, x_v1.X_V1, jetstream.JETSTREAM)
+
+_decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def read_any(line: bytes, expected: Format | None = None) -> tuple[Format, Sequence[Event]]:
+    """Read a line in whichever format it has, or raise `Malformed`. `expected` is that of its source."""
+    if line.startswith(FAULT):
+        raise Malformed(line.removeprefix(FAULT).decode())
+    line = mend(line)
+    try:
+        for candidate in FORMATS:
+            try:
+                return candidate, candidate.read(line)
+            except Foreign:
+                continue
+        _check_json_object(line)
+    except RecursionError:
+        raise Malformed("nested too deeply") from None
+    if expected and expected.skips_unknown:
+        return expected, ()
+    names = ", ".join(candidate.name for candidate in FORMATS)
+    raise Malformed(f"has no `type`, and is in no format that lurewatch reads ({names})")
+
+
+def _check_json_object(line: bytes) -> None:
+    try:
+        line.decode()
+        _decode_fields(line)
+    except UnicodeDecodeError:
+        raise Malformed("not UTF-8 text") from None
+    except msgspec.DecodeError as error:
+        if not line.lstrip().startswith(b"{"):
+            raise Malformed("not a JSON object") from None
+        if "truncated" in str(error):
+            raise Malformed("not valid JSON: the line is cut off") from None
+        raise Malformed(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None

@@ -1,0 +1,48 @@
+"""Lines to events. It imports nothing heavy, so that `convert` starts at once."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from streams.chunks import Chunk
+from streams.events import Event
+from streams.formats import read_any
+from streams.formats.base import Foreign
+from streams.values import Malformed
+
+
+class Rejected(msgspec.Struct, frozen=True):
+    source: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    events: list[Event] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # The line of each event.
+    skipped: list[int] = field(default_factory=list)  # Lines that are valid, but of no use here.
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+def parse(chunk: Chunk) -> Parsed:
+    """Every line that is not blank gives events, or is skipped, or is rejected."""
+    parsed = Parsed()
+    read, add_event, add_line = chunk.format.read, parsed.events.append, parsed.lines.append
+    for number, line in enumerate(chunk.lines, chunk.first_line):
+        try:
+            try:
+                events = read(line)
+            except (Foreign, RecursionError):
+                if not line.strip(b" \t\r\xef\xbb\xbf"):
+                    continue
+                _, events = read_any(line, chunk.format)
+        except Malformed as error:
+            parsed.rejected.append(Rejected(chunk.source, number, str(error)))
+            continue
+        if not events:
+            parsed.skipped.append(number)
+        for event in events:
+            add_event(event)
+            add_line(number)
+    return parsed
