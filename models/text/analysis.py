@@ -68,5 +68,5 @@ def _word_sets(tokens: Tokens, kept: np.ndarray) -> Ragged:
     pairs.sort()
     distinct = np.ones(len(pairs), np.bool_)
     distinct[1:] = pairs[1:] != pairs[:-1]
-    pairs = pairs[distinct]
+    pairs = pairs.compress(distinct)
     return Ragged(pairs.astype(np.uint32), np.searchsorted(pairs, firsts))

@@ -43,13 +43,13 @@ class Tokens(NamedTuple):
 def tokenise(texts: Sequence[str]) -> Tokens:
     """Give a token for each word, emoji and pair of unspaced characters, but none for links or mentions."""
     # The space after each post ends every look ahead, so that no post sees its neighbour.
-    codes = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), "<u4")
+    joined = " ".join(["", *texts, ""])
+    codes = np.array([joined]).view(np.uint32)
     counts = np.zeros((len(texts), len(COUNTS)), np.int64)
     counts[:, 0] = np.fromiter(map(len, texts), np.int64, len(texts))
     keys, marks = np.empty(len(codes), np.uint64), np.empty(len(codes), np.uint8)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    table = characters()
-    _scan(table.folded.take(codes), table.kinds.take(codes), keys, marks, offsets, counts)
+    _scan(*characters(), codes, np.empty(len(codes), np.uint8), keys, marks, offsets, counts)
     return Tokens(keys[: offsets[-1]], marks[: offsets[-1]], offsets, counts)
 
 
@@ -66,6 +66,8 @@ def keys_of(terms: Sequence[str]) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _scan(
+    kind_table: np.ndarray,
+    fold_table: np.ndarray,
     codes: np.ndarray,
     kinds: np.ndarray,
     keys: np.ndarray,
@@ -73,7 +75,9 @@ def _scan(
     offsets: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Fill the last four arrays. It is one flat function because every callee lengthens compilation."""
+    """Fold `codes` and fill the arrays after it. One flat function: every callee lengthens compilation."""
+    for at, code in enumerate(codes):
+        codes[at], kinds[at] = fold_table[code], kind_table[code]
     token = stop = 0
     for post in range(len(counts)):
         at = stop + 1
