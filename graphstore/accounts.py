@@ -59,8 +59,8 @@ class Accounts(Stored):
     def text(self, row: int, name: str) -> str | None:
         return self.texts[row * len(TEXTS) + TEXTS.index(name)]
 
-    def labelled(self, label: str) -> np.ndarray:
-        return self.fact("label") == LABELS.index(label)
+    def labelled(self, label: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.fact("label")[rows] == LABELS.index(label)
 
     def describe(
         self, rows: np.ndarray, at: np.ndarray, rank: np.ndarray, facts: np.ndarray, texts: list[ProfileTexts]

@@ -73,6 +73,10 @@ class Scorer(Stored):
         self.layers.spread(self.layers.neighbourhoods(np.setdiff1d(around, rows)))
         return self._score(rows)
 
+    def votes(self, rows: np.ndarray) -> np.ndarray:
+        """Each member's score from the layers as they are cached, [members, accounts]."""
+        return self.layers.votes(self.layers.neighbourhoods(rows))
+
     def score_all(self) -> np.ndarray:
         """Make every score exact, and return the accounts."""
         self._grow()

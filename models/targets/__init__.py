@@ -1,0 +1,1 @@
+"""Who falls for bots: the classes of the socialbot-targets paper, and a model that learns from them."""

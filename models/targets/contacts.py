@@ -1,0 +1,135 @@
+"""Who has met a known bot, and what came of it."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from graphstore.batch import UNDATED, mix
+from graphstore.index import ABSENT, KeyIndex
+from graphstore.relation import FOREVER
+from graphstore.snapshot import Stored
+from graphstore.store import GraphStore
+from graphstore.table import NEVER, Table
+from models.features.rolling import DAY
+
+WAITING_DAYS = 7.0
+LOOK_BACK = 30 * DAY
+"""A contact older than this still gives a class, but teaches nothing: too little remains from before it."""
+
+
+class TargetClass(IntEnum):
+    """A greater class outranks a lesser one."""
+
+    NONE = 0
+    INACTIVE = 1
+    REACTIVE = 2
+    ACTIVE = 3
+
+
+class Contacts(Stored):
+    """One row for each pair of a bot and another account. It stays when the bot is cleared, but counts no more."""
+
+    def __init__(self, store: GraphStore, waiting_days: float = WAITING_DAYS) -> None:
+        self._store, self._waiting = store, waiting_days * DAY
+        self.index = KeyIndex()
+        self.pairs = Table(
+            bot=np.int32(ABSENT),
+            person=np.int32(ABSENT),
+            approached_at=np.float64(FOREVER),  # The bot's first follow.
+            followed_at=np.float64(FOREVER),  # The person's.
+            answered_at=np.float64(NEVER),  # The person's latest reply, repost, mention or like.
+            taught=np.bool_(False),
+        )
+        self.accounts = Table(known=np.bool_(False), taught_at=np.float64(NEVER))
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.accounts["known"]
+
+    def update(self, known: np.ndarray, follows: np.ndarray, interactions: np.ndarray) -> np.ndarray:
+        """Take in the known bots and the links just opened. Returns the pairs whose follows changed."""
+        store = self._store
+        self.accounts.grow_to(len(known))
+        found = np.flatnonzero(known & ~self.known)
+        self.known[:] = known
+
+        links = np.concatenate([interactions, store.interactions.history(found)])
+        person, bot = store.interactions.links["ends"][links].T
+        to_bot = known[bot] & (bot != ABSENT)
+        rows = self._rows(bot[to_bot], person[to_bot])
+        np.maximum.at(self.pairs["answered_at"], rows, store.interactions.links["at"][links[to_bot]])
+
+        ends = store.follows.links["ends"][np.concatenate([follows, store.follows.history(found)])]
+        bot, person = np.concatenate([ends, ends[:, ::-1]]).T
+        with_bot = known[bot] & (bot != ABSENT)
+        bot, person = bot[with_bot], person[with_bot]
+        rows = self._rows(bot, person)
+        self.pairs["approached_at"][rows] = store.first_followed(bot, person)
+        self.pairs["followed_at"][rows] = store.first_followed(person, bot)
+        return np.unique(rows)
+
+    def erase(self, accounts: np.ndarray) -> None:
+        pairs = self.pairs
+        pairs.blank(np.flatnonzero(np.isin(pairs["bot"], accounts) | np.isin(pairs["person"], accounts)))
+
+    def erased(self, rows: np.ndarray) -> np.ndarray:
+        return self.pairs["bot"][rows] == ABSENT
+
+    def counted(self, rows: np.ndarray) -> np.ndarray:
+        """Is each pair still one of a known bot and a person? Bots are not targets."""
+        bot, person = self.pairs["bot"][rows], self.pairs["person"][rows]
+        return (bot != ABSENT) & self.known[bot] & ~self.known[person]
+
+    def outcomes(self, rows: np.ndarray, clock: float) -> np.ndarray:
+        """The TargetClass of each pair."""
+        approached, followed = self.pairs["approached_at"][rows], self.pairs["followed_at"][rows]
+        ignored = (approached + self._waiting <= clock) & (self.pairs["answered_at"][rows] < approached)
+        unordered = np.minimum(approached, followed) == UNDATED
+        return np.select(
+            [unordered | ~self.counted(rows), followed < approached, followed < FOREVER, ignored],
+            [TargetClass.NONE, TargetClass.ACTIVE, TargetClass.REACTIVE, TargetClass.INACTIVE],
+            TargetClass.NONE,
+        )
+
+    def classes(self, clock: float) -> np.ndarray:
+        """The TargetClass of every account."""
+        outcomes = self.outcomes(np.arange(len(self.pairs)), clock)
+        classed = outcomes != TargetClass.NONE
+        classes = np.zeros(len(self.accounts), np.int64)
+        np.maximum.at(classes, self.pairs["person"][classed], outcomes[classed])
+        return classes
+
+    def undecided(self, rows: np.ndarray, clock: float) -> np.ndarray:
+        """Those of these pairs in which the person is being approached now, and has not followed back."""
+        waiting = self.pairs["approached_at"][rows] + self._waiting > clock
+        approached = self.pairs["approached_at"][rows] < FOREVER
+        return rows[self.counted(rows) & approached & waiting & (self.pairs["followed_at"][rows] == FOREVER)]
+
+    def began_at(self, rows: np.ndarray | slice) -> np.ndarray:
+        return np.minimum(self.pairs["approached_at"][rows], self.pairs["followed_at"][rows])
+
+    def take_lessons(self, clock: float) -> np.ndarray:
+        """Pairs to learn from now, oldest first: at most one for a person in each waiting period.
+
+        Every pair waits out the period. A follow-back is known in minutes and its absence only after
+        days, so learning each as soon as it is known would tilt the model towards following.
+        """
+        pairs, taught_at = self.pairs, self.accounts["taught_at"]
+        rows = np.flatnonzero(~pairs["taught"] & (self.began_at(slice(None)) + self._waiting <= clock))
+        rows = rows[self.counted(rows)]
+        pairs["taught"][rows] = True
+        rows = rows[
+            (self.outcomes(rows, clock) != TargetClass.NONE) & (self.began_at(rows) >= clock - LOOK_BACK)
+        ]
+        rows = rows[np.lexsort((self.index.keys[rows], self.began_at(rows)))]
+        rows = rows[abs(self.began_at(rows) - taught_at[pairs["person"][rows]]) >= self._waiting]
+        rows = rows[np.sort(np.unique(pairs["person"][rows], return_index=True)[1])]
+        taught_at[pairs["person"][rows]] = self.began_at(rows)
+        return rows
+
+    def _rows(self, bot: np.ndarray, person: np.ndarray) -> np.ndarray:
+        keys = self._store.accounts.index.keys
+        rows = self.index.intern(mix(keys[bot], keys[person]))
+        self.pairs.grow_to(len(self.index))
+        self.pairs["bot"][rows], self.pairs["person"][rows] = bot, person
+        return rows

@@ -1,0 +1,87 @@
+"""Turns rows of the store into the plain records that the alert policy takes."""
+
+import numpy as np
+
+from graphstore.snapshot import Stored
+from graphstore.store import CHANNELS
+from models.evidence import enough_evidence
+from models.features.names import COLUMN, FEATURES
+from monitoring.policy import CITED_FEATURES
+from monitoring.records import Approach, Norm, Suspect
+from streams.standing import Standing
+
+LEAST_POPULATION = 30
+_SAMPLE = 5000
+_NORMS_LAST = 24  # Ticks.
+
+
+class Witness(Stored):
+    """Describes accounts, and the population that they are compared with."""
+
+    def __init__(self, standing: Standing) -> None:
+        self._standing = standing
+        self.percentiles: dict[str, list[float]] = {}
+        self.measured = [0, 0]  # The tick and the number of accounts when those were taken.
+
+    def norms(self) -> dict[str, Norm]:
+        standing = self._standing
+        tick, accounts = self.measured
+        if standing.ticks >= tick + _NORMS_LAST or len(standing.store.accounts) > 1.25 * accounts:
+            self._measure()
+        return {name: Norm(*values) for name, values in self.percentiles.items()}
+
+    def suspects(self, rows: np.ndarray, votes: np.ndarray, threshold: float, limit: int) -> list[Suspect]:
+        standing, accounts = self._standing, self._standing.store.accounts
+        bags = standing.store.neighbours(rows, limit)
+        suspects = []
+        for i, (row, features) in enumerate(zip(rows.tolist(), self._features(rows), strict=True)):
+            around = np.unique(np.concatenate([bags[channel * len(rows) + i] for channel in range(CHANNELS)]))
+            labels = accounts.labelled("bot", around), accounts.labelled("human", around)
+            bots = np.select(labels, [True, False], standing.findings["bot_score"][around] >= threshold)
+            suspects.append(
+                Suspect(
+                    account=accounts.name(row),
+                    handle=accounts.text(row, "handle"),
+                    score=round(float(standing.findings["bot_score"][row]), 6),
+                    votes=votes[:, i].astype(float).round(4).tolist(),
+                    features=features,
+                    automated=bool(accounts.fact("automated")[row] == 1),
+                    neighbours=len(around),
+                    bot_neighbours=int(bots.sum()),
+                )
+            )
+        return suspects
+
+    def approaches(self, rows: np.ndarray, bots: list[np.ndarray], learned: bool) -> list[Approach]:
+        standing, accounts = self._standing, self._standing.store.accounts
+        return [
+            Approach(
+                account=accounts.name(row),
+                handle=accounts.text(row, "handle"),
+                susceptibility=round(float(standing.findings["susceptibility"][row]), 6),
+                features=features,
+                bots=[accounts.name(bot) for bot in own.tolist()],
+                learned=learned,
+            )
+            for row, own, features in zip(rows.tolist(), bots, self._features(rows), strict=True)
+        ]
+
+    def _features(self, rows: np.ndarray) -> list[dict[str, float]]:
+        values = self._standing.features.current(rows).astype(float).round(5).tolist()
+        return [
+            {name: value for name, value in zip(FEATURES, row, strict=True) if value == value}
+            for row in values
+        ]
+
+    def _measure(self) -> None:
+        standing = self._standing
+        keys = standing.store.accounts.index.keys
+        rows = np.flatnonzero(~np.isnan(standing.findings["bot_score"]))
+        x = standing.features.values[rows[np.argsort(keys[rows])[:_SAMPLE]]]
+        x = x[enough_evidence(x)]
+        self.measured, self.percentiles = [standing.ticks, len(keys)], {}
+        for name in sorted(CITED_FEATURES):
+            known = np.sort(x[~np.isnan(x[:, COLUMN[name]]), COLUMN[name]]).astype(float)
+            if len(known) >= LEAST_POPULATION:
+                tenth = len(known) // 10
+                self.percentiles[name] = known[[tenth, len(known) // 2, -1 - tenth]].round(5).tolist()

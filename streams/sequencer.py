@@ -1,0 +1,180 @@
+"""The event clock, and the ticks that cut the log into steps."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba import njit
+
+from graphstore.batch import NO_KEY, UNDATED, Batch, Kind
+from graphstore.table import NEVER
+from models.features.rolling import DAY, HOUR
+from streams.chunks import Position
+from streams.enrich import Enriched, to_batch
+from streams.parsing import Rejected
+
+TICK_EVENTS = 20_000
+STEP_ROWS = 200_000
+"""Rows are applied once this many wait, even with no tick, so that memory stays bounded."""
+
+LEAP = 30 * DAY
+"""The clock moves further than this only if the events that come next agree."""
+
+CLOCK_SKEW = 300.0
+_WITNESSES, _WITNESS_ROWS = 9, 1000
+_END, _TICK, _FULL, _DOUBT = range(4)
+_PROFILE, _DELETE, _MARK = int(Kind.PROFILE), int(Kind.DELETE), int(Kind.TICK)
+_STATE = np.dtype(
+    [
+        ("clock", "f8"),
+        ("events", "i8"),
+        ("rows", "i8"),
+        ("profiled", "u8"),
+        ("marked", "?"),
+        ("at_mark", "?"),
+    ],
+    align=True,
+)
+
+
+@dataclass
+class Step:
+    """The events between two ticks, and how far they take the clock and the sources."""
+
+    batch: Batch = field(default_factory=lambda: to_batch([]))
+    clock: float = NEVER
+    marked: bool = False  # Does the log bring its own ticks?
+    tick: bool = True
+    last: bool = False
+    redated: int = 0
+    positions: dict[str, Position] = field(default_factory=dict)
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+class Sequencer:
+    """Steps depend on the log alone, however it was cut up for reading."""
+
+    def __init__(self, clock: float, marked: bool, wall_clock: Callable[[], float] = time.time) -> None:
+        self._state = np.zeros(1, _STATE)
+        self._state["clock"], self._state["marked"] = clock, marked
+        self._wall_clock = wall_clock
+        self._ahead: deque[Enriched] = deque()
+        self._start = self._cursor = (
+            0  # In the first of those: the step's first row, and the next to look at.
+        )
+        self._cleared = -1  # A row there whose date was doubted, and has been dealt with.
+        self._parts: list[tuple[Enriched, int, int]] = []
+        self._redated = 0
+
+    def feed(self, enriched: Enriched) -> Iterator[Step]:
+        self._ahead.append(enriched)
+        return self._advance(ended=False)
+
+    def finish(self) -> Iterator[Step]:
+        yield from self._advance(ended=True)
+        yield self._step(tick=True, last=True)
+
+    def _advance(self, ended: bool) -> Iterator[Step]:
+        while self._ahead:
+            events, wall = self._ahead[0].batch.events, self._wall_clock()
+            self._cursor, stop = _scan(events, self._cursor, self._cleared, wall, self._state)
+            if stop == _DOUBT:
+                if not self._settle_date(wall, ended):
+                    return
+                continue
+            if self._cursor > self._start or stop == _END:
+                self._parts.append((self._ahead[0], self._start, self._cursor))
+            self._start = self._cursor
+            if stop == _END:
+                self._ahead.popleft()
+                self._start, self._cursor, self._cleared = 0, 0, -1
+            else:
+                yield self._step(tick=stop == _TICK, last=False)
+
+    def _settle_date(self, wall: float, ended: bool) -> bool:
+        """Believe the next event's date or replace it with the clock. False if that must wait for more."""
+        times, clock = self._ahead[0].batch.events["at"], float(self._state["clock"][0])
+        at = times[self._cursor]
+        believed = at <= wall + CLOCK_SKEW
+        if believed:
+            witnesses, enough = self._witnesses()
+            if not (enough or ended):
+                return False
+            # The first event has no clock to fall back on, and a newest-first file disagrees with it.
+            floor = at - 12 * LEAP if clock == NEVER else (clock + at) / 2
+            agreeing = (witnesses > floor).sum()
+            believed = 2 * agreeing > len(witnesses) or (clock == NEVER and not len(witnesses))
+            if not believed and clock == NEVER:
+                clock = float(np.sort(witnesses)[0])
+        if not believed:
+            times[self._cursor] = wall // HOUR * HOUR if clock == NEVER else clock
+            self._redated += 1
+        self._cleared = self._cursor
+        return True
+
+    def _witnesses(self) -> tuple[np.ndarray, bool]:
+        """The times of the next events from other lines, and whether no later read could add to them."""
+        first = self._ahead[0].batch.events[self._cursor :][:_WITNESS_ROWS]
+        later = [first[first["line"] != first["line"][0]]]
+        later += [enriched.batch.events[:_WITNESS_ROWS] for enriched in list(self._ahead)[1:]]
+        rows = np.concatenate(later)[: _WITNESS_ROWS // 2]
+        times = rows["at"][(rows["at"] != UNDATED) & (rows["kind"] != Kind.DELETE)][:_WITNESSES]
+        return times, len(times) == _WITNESSES or len(rows) == _WITNESS_ROWS // 2
+
+    def _step(self, tick: bool, last: bool) -> Step:
+        state = self._state[0]
+        step = Step(clock=float(state["clock"]), marked=bool(state["marked"]), tick=tick, last=last)
+        step.redated, self._redated = self._redated, 0
+        if self._parts:
+            step.batch = Batch.join(
+                [enriched.batch.cut(start, stop) for enriched, start, stop in self._parts]
+            )
+        for enriched, start, stop in self._parts:
+            chunk, lines = enriched.chunk, enriched.batch.events["line"]
+            if stop > start:
+                step.rejected += [
+                    bad for bad in enriched.rejected if lines[start] <= bad.line <= lines[stop - 1]
+                ]
+                # Blank lines count with the step after them, wherever the read ended.
+                step.positions[chunk.source_id] = chunk.position(int(lines[stop - 1]))
+        self._parts = []
+        state["rows"] = 0
+        if tick:
+            state["events"], state["at_mark"] = 0, False
+        return step
+
+
+@njit(cache=True, nogil=True)
+def _scan(events: np.ndarray, start: int, cleared: int, wall: float, states: np.ndarray) -> tuple[int, int]:
+    """Move the clock over rows from `start`. Returns the first row not taken, and why."""
+    state = states[0]
+    for i in range(start, len(events)):
+        if state.at_mark:
+            return i, _TICK
+        event = events[i]
+        # Deletes are stamped long before they are delivered, so they never move the clock.
+        dated = event.at != UNDATED and event.kind != _DELETE
+        # A profile stays with the post that brought it, so that a converted recording ticks alike.
+        apart = (i == 0 or events[i - 1].line != event.line) and (
+            state.profiled == NO_KEY or state.profiled != event.account
+        )
+        if apart and state.rows >= STEP_ROWS:
+            return i, _FULL
+        counting = apart and not state.marked and event.kind < _MARK and state.events > 0
+        if counting and state.events >= TICK_EVENTS:
+            return i, _TICK
+        leaps = event.at > state.clock + LEAP and event.kind != _MARK
+        if dated and i != cleared and (leaps or event.at > wall + CLOCK_SKEW):
+            return i, _DOUBT
+        if counting and dated and state.clock != NEVER and min(event.at, wall) // HOUR > state.clock // HOUR:
+            return i, _TICK
+        if dated:
+            state.clock = max(state.clock, min(event.at, wall))
+        state.rows += 1
+        state.events += event.kind < _MARK
+        state.profiled = event.account if event.kind == _PROFILE and apart else np.uint64(NO_KEY)
+        if event.kind == _MARK:
+            state.marked = state.at_mark = True
+    return len(events), _TICK if state.at_mark else _END

@@ -1,0 +1,81 @@
+"""The state folder: the lock, the checkpoints and the database."""
+
+import fcntl
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from graphstore import snapshot
+from graphstore.errors import LurewatchError
+from graphstore.snapshot import SnapshotError, Stored
+
+CHECKPOINTS_KEPT = 2
+_PREFIX = "checkpoint-"
+
+State = TypeVar("State", bound=Stored)
+log = logging.getLogger(__name__)
+
+
+class StateError(LurewatchError):
+    """A state folder is missing, in use or damaged."""
+
+
+class StateFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.database = path / "cases.sqlite"
+
+    @classmethod
+    def existing(cls, path: Path) -> "StateFolder":
+        folder = cls(path)
+        if not folder.database.is_file():
+            raise StateError(f"{path} holds no run. Make one with `lurewatch replay FILE --state {path}`.")
+        return folder
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held by the one pipeline that may write checkpoints. The system frees it if the process dies."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.path / "lock").open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise StateError(
+                    f"Another lurewatch is running on {self.path}. Stop it, or use another --state."
+                ) from None
+            for unfinished in self.path.glob(f"{_PREFIX}*.partial"):
+                unfinished.unlink()
+            yield
+
+    def checkpoints(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.path.glob(f"{_PREFIX}{'[0-9]' * 12}.npz"), reverse=True)
+
+    def load(self, make: Callable[[], State]) -> State:
+        """The newest checkpoint that is whole, or a new state if there never was one."""
+        paths = self.checkpoints()
+        for path in paths:
+            state = make()
+            try:
+                snapshot.load(state, path)
+            except FileNotFoundError:  # A running pipeline has just replaced it.
+                return self.load(make)
+            except SnapshotError as error:
+                log.warning("%s; trying the checkpoint before it", error)
+            else:
+                return state
+        if paths:
+            raise StateError(f"No checkpoint in {self.path} can be read. Replay into a new --state.")
+        return make()
+
+    def save(self, state: Stored, tick: int, keep: int = CHECKPOINTS_KEPT) -> int:
+        """Write a checkpoint, then drop the old ones. Returns the tick of the oldest that is left."""
+        path = self.path / f"{_PREFIX}{tick:012}.npz"
+        snapshot.save(state, path)
+        # Any later one is damaged, or the run would have resumed from it.
+        kept = [other for other in self.checkpoints() if other <= path][:keep]
+        for other in set(self.checkpoints()) - set(kept):
+            other.unlink()
+        return int(kept[-1].stem.removeprefix(_PREFIX))
