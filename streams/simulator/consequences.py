@@ -75,7 +75,7 @@ class Consequences:
         answers = self.possible(self._answer(act.FOLLOW, select(follows, returned), 2 * HOUR))
 
         reactive = ~is_bot[answers["account"]] & is_bot[answers["target"]]
-        unprompted = self.possible(self._lures.unprompted_follows(answers["at"][reactive], start))
+        unprompted = self.possible(self._lures.unprompted_follows(select(answers, reactive), start))
         welcomed = select(unprompted, rng.random(len(unprompted)) < returns[unprompted["target"]])
 
         dropped = rng.random(len(follows)) < np.where(returned, 0.01, world.habits["churn"][follows["habit"]])

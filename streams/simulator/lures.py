@@ -39,6 +39,7 @@ class Lures:
         self.eagerness = _chances(1.3 * active, person, 0.08)
         self._eager = Lottery(self.eagerness)
         self._noticed = Lottery(cast.is_bot * np.sqrt(world.appeal))
+        self._is_active, self._is_reactive = np.zeros((2, cast.accounts), bool)
         self._approaches = self._expected_returns = 0.0
 
     def follow_back_chances(self, approached: Array) -> Array:
@@ -46,16 +47,32 @@ class Lures:
         chances = self.gullibility[approached]
         self._approaches += len(approached)
         self._expected_returns += chances.sum()
-        # The extra makes up for follow-backs that come too late or from one who already follows.
-        return chances * 1.1 * FOLLOW_BACK_RATE * self._approaches / max(self._expected_returns, 1e-9)
+        # The extra 3% makes up for follow-backs that come too late or from one who already follows.
+        return chances * 1.03 * FOLLOW_BACK_RATE * self._approaches / max(self._expected_returns, 1e-9)
 
-    def unprompted_follows(self, reactive_at: Array, start: float) -> Array:
-        """Follows of bots by eager people, in proportion to the follow-backs planned for these times."""
+    def unprompted_follows(self, follow_backs: Array, start: float) -> Array:
+        """Follows of bots by eager people, in proportion to these follow-backs and no later than them."""
         rng = self._rng
-        at = np.repeat(reactive_at, rng.poisson(ACTIVE_PER_REACTIVE, len(reactive_at)))
-        at = rng.uniform(start, at)
-        count = len(at)
-        return plan(rng, FOLLOW, at, self._eager.draw(rng, count), target=self._noticed.draw(rng, count))
+        self._is_reactive[follow_backs["account"]] = True
+        at = rng.uniform(
+            start, np.repeat(follow_backs["at"], rng.poisson(ACTIVE_PER_REACTIVE, len(follow_backs)))
+        )
+        follower = self._eager.draw(rng, len(at))
+        self._recruit(follower)
+        # Those not recruited give way to people who have done it before.
+        repeats = ~self._is_active[follower]
+        active = np.flatnonzero(self._is_active)
+        follower[repeats] = active[Lottery(self.eagerness[active]).draw(rng, int(repeats.sum()))]
+        return plan(rng, FOLLOW, at, follower, target=self._noticed.draw(rng, len(at)))
+
+    def _recruit(self, candidates: Array) -> None:
+        """Make just enough of them active to hold the paper's ratio. Whoever is both counts as active."""
+        new = candidates[~self._is_active[candidates]]
+        new = new[np.sort(np.unique(new, return_index=True)[1])]
+        active = self._is_active.sum() + np.arange(len(new))
+        converted = np.cumsum(self._is_reactive[new]) - self._is_reactive[new]
+        reactive = (self._is_reactive & ~self._is_active).sum() - converted
+        self._is_active[new[active <= ACTIVE_PER_REACTIVE * reactive]] = True
 
 
 def _standardised(values: Array) -> Array:

@@ -21,10 +21,11 @@ class World:
         self.salt = int(rng.integers(2**62))
         cast = self.cast = Cast(scenario, rng)
         people = draw_people(rng, np.arange(cast.accounts) // _COMMUNITY_SIZE)
-        self.profiles = draw_profiles(rng, cast, people)
-
+        # Crews come before any draw that depends on camouflage, so the dial leaves them the same crews.
         self.crews = draw_crews(rng, scenario, cast)
         self.wave_share = _draw_wave_shares(rng, cast)
+        self.profiles = draw_profiles(rng, cast, people)
+
         self.habits = np.concatenate([people, self._bot_programs(rng, people), self._feeds(rng, people)])
         self.program_of = np.arange(cast.accounts)
         self.program_of[self.habits["owner"][cast.accounts :]] = np.arange(cast.accounts, len(self.habits))
