@@ -72,7 +72,7 @@ class World:
         self.actions = habits["weight"].astype(float) * self.actions_per_weight
         set_timers(habits, self.actions, self.scenario.seconds)
         # Sessions as long as the whole budget would leave many accounts with none.
-        habits["session"] = np.minimum(habits["session"], 1 + self.actions / 4)
+        habits["session"] = np.minimum(habits["session"], 1 + self.actions / 3.3)
 
     @property
     def age_days(self) -> Array:
