@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from graphstore.errors import LurewatchError
 from streams.events import Event, Follow, Post, Profile
@@ -43,12 +44,14 @@ class Dataset:
     _posts: Table | None
     _follows: Table | None
     _default_time: float  # For the profiles that do not say when they were observed.
-    _blanks: dict[str, str]
+    _blanks: dict[str, Any]
 
     def events(self) -> Iterator[list[Event]]:
         """Profiles, then posts, then follows, each in file order. Labels are never among them."""
         posts = (Post(**row) for _, row in self._posts.rows()) if self._posts else ()
-        follows = (Follow(**{"at": None, **row}) for _, row in self._follows.rows()) if self._follows else ()
+        follows = (
+            (Follow(row.pop("at", None), **row) for _, row in self._follows.rows()) if self._follows else ()
+        )
         events: Iterator[Event] = chain(self._profile_events(), posts, follows)
         while some := list(islice(events, EVENTS_PER_LIST)):
             yield some

@@ -43,6 +43,8 @@ def _split(stream: io.BufferedReader) -> Iterator[list[bytes]]:
         try:
             block = data.read1(_BLOCK)
         except Exception as error:  # Each decompressor has error classes of its own.
+            if isinstance(error, OSError) and error.errno:  # The disk is at fault, not the data.
+                raise
             yield [_CUT_OFF if isinstance(error, EOFError) else _DAMAGED]
             return
         if not block:

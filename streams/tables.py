@@ -17,6 +17,7 @@ from streams.values import Malformed, read_count, read_id, read_text, read_time
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 50
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _NOTHING = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n"})
 
 
@@ -95,7 +96,9 @@ class Table:
     def _cells(self) -> Iterator[tuple[int, list[str]]]:
         # A quote left open swallows the rows after it. The extra last row shows whether that happened.
         lines = chain(islice(self._lines(), self._header_line, None), ["\n"])
-        reader = csv.reader(lines, delimiter=self._delimiter)
+        padded = all(cell.startswith(" ") for cell in self._header[1:])
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=padded)
+        header = [cell.lstrip(" ") for cell in self._header] if padded else self._header
         width = len(self._header)
         least = min(2, sum(map(bool, self._header)))  # A lone cell is a note, not a row.
         line = start = self._header_line + 1
@@ -103,11 +106,13 @@ class Table:
         try:
             for row in reader:
                 start, line = line, self._header_line + reader.line_num + 1
-                if not any(map(str.strip, row)) or row == self._header:
+                if not any(map(str.strip, row)) or row == header:
                     continue
                 if len(row) < least or any(map(str.strip, row[width:])):
                     reason = f"the header has {width} cells, but this row has {len(row)}"
                     raise UnreadableTable(self.path, reason, start)
+                if _TOTAL.fullmatch(row[0]) and not any(map(str.isalpha, "".join(row[1:]))):
+                    raise UnreadableTable(self.path, "this looks like a row of totals: remove it", start)
                 yield start, row + [""] * (width - len(row))
         except csv.Error as error:
             raise UnreadableTable(self.path, str(error), line) from None

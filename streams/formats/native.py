@@ -30,10 +30,9 @@ def read(line: bytes) -> tuple[Event]:
     try:
         event = _decode(line)
         event.at = _seconds(event.at)
-        kind = type(event)
-        if kind is Profile:
+        if type(event) is Profile:
             event.created_at = _seconds(event.created_at)
-        elif kind is Unfollow:
+        elif type(event) is Unfollow:
             _check_unfollow(event)
     except (msgspec.DecodeError, ValueError):
         return (_read_leniently(line),)
