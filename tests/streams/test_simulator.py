@@ -51,7 +51,9 @@ def seconds(event: Row) -> float:
 
 def assert_consistent(recording: Recording) -> None:
     """Whatever an event names is there by then, and no one is heard of after leaving."""
-    present, gone, authors, follows, standing, likes = set(), set(), {}, {}, set(), set()
+    present, follows, standing, likes = set(), {}, set(), set()
+    gone: set[str] = set()
+    authors: dict[str, str] = {}
     for event in recording.events:
         type_, account = event["type"], event["account"]
         if type_ == "profile":
