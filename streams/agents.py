@@ -4,15 +4,15 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import faust
-import mode
 
 from streams.chunks import Chunk
 from streams.enrich import Enriched, enrich
 
+_END = False  # Faust would drop a None.
 _IN_FLIGHT = 2  # Chunks that may wait at each stage. A full channel holds up the stage before it.
 
 
@@ -24,12 +24,18 @@ class _App(faust.App):
     BootStrategy = _NoBroker
 
 
-def run_agents(chunks: Iterator[Chunk], detect: Callable[[Enriched], None]) -> None:
-    """Pass every chunk through both agents. Whatever a stage raises is raised here, once the others rest."""
+def run_agents(
+    chunks: Iterator[Chunk], detect: Callable[[Enriched], None], hurry: Callable[[], None]
+) -> None:
+    """Pass every chunk through both agents. Whatever a stage raises is raised here, once the others rest.
+
+    `hurry` is called before waiting for them.
+    """
     with ExitStack() as stack:
         enriching, detecting = (
             stack.enter_context(ThreadPoolExecutor(1, name)) for name in ("enrich", "detect")
         )
+        stack.callback(hurry)
         asyncio.run(_run(chunks, detect, enriching, detecting))
 
 
@@ -45,33 +51,36 @@ async def _run(
     raw, log = app.channel(maxsize=_IN_FLIGHT), app.channel(maxsize=_IN_FLIGHT)
     done: asyncio.Future[None] = loop.create_future()
 
-    async def fail(_: object, error: BaseException) -> None:
-        if not done.done():
-            done.set_exception(error)
+    @contextmanager
+    def failure_ends_the_run() -> Iterator[None]:
+        """Left to itself, Faust restarts an agent that raises, and the message is lost."""
+        try:
+            yield
+        except Exception as error:
+            if not done.done():
+                done.set_exception(error)
 
-    # By default Faust restarts an agent that raises, and its message is lost.
-    options: dict[str, Any] = {"supervisor_strategy": mode.CrashingSupervisor, "on_error": fail}
-
-    @app.agent(raw, name="enrich", **options)
+    @app.agent(raw, name="enrich")
     async def enrich_agent(stream: faust.StreamT[Any]) -> None:
         async for chunk in stream:
-            await log.put(await loop.run_in_executor(enriching, enrich, chunk) if chunk else chunk)
+            with failure_ends_the_run():
+                if not done.done():
+                    await log.put(chunk and await loop.run_in_executor(enriching, enrich, chunk))
 
-    @app.agent(log, name="detect", **options)
+    @app.agent(log, name="detect")
     async def detect_agent(stream: faust.StreamT[Any]) -> None:
         async for enriched in stream:
-            if not enriched:
-                done.set_result(None)
-            else:
-                await loop.run_in_executor(detecting, detect, enriched)
+            with failure_ends_the_run():
+                if enriched is _END:
+                    done.set_result(None)
+                elif not done.done():
+                    await loop.run_in_executor(detecting, detect, enriched)
 
     async def read() -> None:
-        try:
-            while chunk := await _in_daemon_thread(lambda: next(chunks, False)):
+        with failure_ends_the_run():
+            while chunk := await _in_daemon_thread(lambda: next(chunks, _END)):
                 await raw.put(chunk)
-            await raw.put(False)  # The end. Faust drops a None.
-        except Exception as error:
-            await fail(None, error)
+            await raw.put(_END)
 
     await app.start()
     app.flow_control.resume()  # Without a broker nothing else does, and `put` would block.

@@ -46,6 +46,7 @@ class Pipeline:
         self.detector = storage.folder.load(make_detector) if storage.folder else make_detector()
         self.resumed_from = self.detector.tally.events
         self.cases, self._journal = Cases(storage.database), Journal(storage.database)
+        self.rejections = Rejections(storage.database)
         self._sequencer = Sequencer(self.detector.clock, self.detector.marked)
         self._saved_tick, self._save_after = self.detector.ticks, time.monotonic() + CHECKPOINT_SECONDS
         self._readings = self._read()
@@ -102,7 +103,7 @@ class Pipeline:
     def _record(self, effects: Effects, step: Step) -> None:
         cases, database = self.cases, self._storage.database
         with database.transaction():
-            Rejections(database).add([Rejected(bad.source, bad.line, bad.reason) for bad in step.rejected])
+            self.rejections.add([Rejected(bad.source, bad.line, bad.reason) for bad in step.rejected])
             cases.add(effects.alerts)
             for kind, scores in effects.scores.items():
                 cases.rescore(kind, scores)

@@ -1,0 +1,40 @@
+"""The `lurewatch` command."""
+
+import logging
+import sys
+
+import typer
+
+from graphstore.errors import LurewatchError
+from lurewatch.commands import export, modelling, recordings, replay
+from lurewatch.terminal import LogHandler, say
+from monitoring.errors import MonitoringError
+
+app = typer.Typer(
+    help="Find social bots in a stream, and the people they are about to trap. Start with `lurewatch demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    replay.demo,
+    replay.replay,
+    export.export,
+    recordings.convert,
+    recordings.simulate,
+    modelling.train,
+    modelling.score,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.getLogger("streams").addHandler(LogHandler())
+    try:
+        app()
+    except (LurewatchError, MonitoringError) as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error.strerror}: {error.filename}" if error.filename else f"Error: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,76 @@
+"""`convert` and `simulate`, which write native recordings."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+import typer
+
+from lurewatch import options
+from lurewatch.terminal import progress_bar, say
+
+if TYPE_CHECKING:
+    from streams.recordings import Recordings
+    from streams.simulator import Simulation
+
+_REJECTIONS_SHOWN = 20
+
+
+def open_recordings(files: list[str]) -> "Recordings":
+    from streams.recordings import Recordings
+
+    return Recordings(files, lambda path, reason: say(f"Skipping {path}: {reason}", "yellow"))
+
+
+def convert(files: options.Recordings) -> None:
+    """Write any recording as native events, to standard output."""
+    from streams.events import encode
+    from streams.parsing import parse
+
+    rejected = 0
+    for chunk in open_recordings(files).chunks({}):
+        parsed = parse(chunk)
+        sys.stdout.buffer.write(encode(parsed.events))
+        for bad in parsed.rejected[: max(0, _REJECTIONS_SHOWN - rejected)]:
+            say(f"{bad.source}, line {bad.line}: {bad.reason}", "yellow")
+        rejected += len(parsed.rejected)
+    sys.stdout.flush()
+    if rejected:
+        say(f"Malformed lines left out: {rejected:,}.", "yellow")
+
+
+def write_simulation(simulation: "Simulation", events: int, out: BinaryIO) -> None:
+    with progress_bar() as progress:
+        task = progress.add_task("Simulating", total=events)
+        for block in simulation.lines():
+            out.write(block)
+            progress.advance(task, block.count(b"\n"))
+
+
+def simulate(
+    out: Annotated[Path, typer.Option(help="The recording to write; .gz, .bz2, .xz or .zst compresses it.")],
+    accounts: int = 2000,
+    events: int = 60_000,
+    seed: int = 0,
+    truth: Annotated[Path | None, typer.Option(help="Write who is what here, as JSON Lines.")] = None,
+    days: Annotated[float, typer.Option(help="About how long the recording lasts.")] = 14.0,
+    bot_share: float = 0.05,
+    camouflage: Annotated[
+        float | None, typer.Option(help="0 to 1 for every bot, in place of a mix.", show_default=False)
+    ] = None,
+) -> None:
+    """Write a simulated recording, and the truth about it."""
+    import msgspec
+    from xopen import xopen
+
+    from streams.simulator import Scenario, Simulation
+
+    if truth and truth.resolve() == out.resolve():
+        raise typer.BadParameter("--truth and --out name the same file")
+    simulation = Simulation(Scenario(accounts, events, seed, days, bot_share, camouflage))
+    with xopen(out, "wb") as recording, xopen(truth, "wb") if truth else nullcontext() as answers:
+        write_simulation(simulation, events, recording)
+        if answers:
+            answers.writelines(msgspec.json.encode(row) + b"\n" for row in simulation.truth())
+    say(f"Wrote {events:,} simulated events to {out}.")

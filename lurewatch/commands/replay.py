@@ -1,0 +1,79 @@
+"""`replay` and `demo`."""
+
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lurewatch import options
+from lurewatch.commands.recordings import open_recordings, write_simulation
+from lurewatch.terminal import say
+
+
+def replay(
+    files: options.Recordings,
+    state: options.NewState = None,
+    model: options.ModelFolder = None,
+    speed: Annotated[
+        float | None,
+        typer.Option(help="Play at X times the recorded pace, not flat out.", min=1e-6, metavar="X"),
+    ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Serve during the run, and stay up after it.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
+    checkpoint_every: options.CheckpointEvery = None,
+    daily_budget: options.DailyBudget = options.DAILY_BUDGET,
+    device: options.DeviceOption = options.Device.AUTO,
+    host: options.Host = options.HOST,
+    port: options.Port = options.PORT,
+    config: options.Config = None,
+) -> None:
+    """Run recordings through the pipeline, and print a summary."""
+    began = time.monotonic()
+    recordings = open_recordings(files)  # First, so that a mistyped name fails at once.
+    from lurewatch import run, summary
+
+    with ExitStack() as stack:
+        stack.enter_context(run.stopped_by_sigterm())
+        pipeline = stack.enter_context(run.open_pipeline(state, model, device, checkpoint_every))
+        if serve:
+            from monitoring.server import Server, create_app
+
+            url = stack.enter_context(Server(create_app(pipeline.metrics, lambda: True), host, port)).url
+            say(f"Serving {url}/metrics")
+        run.play(pipeline, recordings, speed)
+        totals = summary.totals(pipeline, time.monotonic() - began)
+        if as_json:
+            summary.print_json(totals)
+        else:
+            summary.print_report(totals, pipeline, state, daily_budget)
+        if serve:
+            say(f"Still serving {url}/metrics. Press Ctrl-C to stop.", "bold")
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
+
+
+def demo(
+    accounts: int = 2000,
+    events: int = 80_000,
+    seed: int = 1,
+    device: options.DeviceOption = options.Device.AUTO,
+    host: options.Host = options.HOST,
+    port: options.Port = options.PORT,
+    config: options.Config = None,
+) -> None:
+    """Simulate a network, watch it, and serve the results."""
+    from streams.simulator import Scenario, Simulation
+
+    simulation = Simulation(Scenario(accounts, events, seed))
+    say(f"Simulating {accounts:,} accounts. A first run also takes a moment to compile its inner loops.")
+    with tempfile.TemporaryDirectory(prefix="lurewatch-demo-") as folder:
+        recording = Path(folder) / "simulated.jsonl"
+        with recording.open("wb") as out:
+            write_simulation(simulation, events, out)
+        replay([str(recording)], Path(folder) / "state", serve=True, device=device, host=host, port=port)

@@ -1,0 +1,69 @@
+"""Options that several commands share. Each is a flag, then a LUREWATCH_* variable, then a TOML setting."""
+
+import difflib
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+SETTINGS = ("state", "model", "device", "host", "port", "checkpoint_every", "daily_budget")
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+def _read_settings(context: typer.Context, path: Path | None) -> None:
+    if path is None:
+        return
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise typer.BadParameter(f"cannot read {path} as UTF-8 TOML: {error}") from error
+    context.default_map = {}
+    for written, value in settings.items():
+        name = written.lower().replace("-", "_")
+        if name not in SETTINGS:
+            nearest = difflib.get_close_matches(name, SETTINGS, 1, cutoff=0)[0]
+            raise typer.BadParameter(f"{path} has no setting {written!r}. Did you mean {nearest!r}?")
+        # As text, a value of the wrong type gets the same message as on the command line.
+        context.default_map[name] = str(value)
+
+
+def _setting(name: str, help: str, **limits: Any) -> Any:
+    return typer.Option(
+        f"--{name.replace('_', '-')}", envvar=f"LUREWATCH_{name.upper()}", help=help, **limits
+    )
+
+
+Config = Annotated[
+    Path | None, _setting("config", "A TOML file of settings.", is_eager=True, callback=_read_settings)
+]
+Recordings = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="Recordings: files, folders, or - for standard input.")
+]
+State = Annotated[Path, _setting("state", "The folder of a run.", metavar="DIR", file_okay=False)]
+NewState = Annotated[
+    Path | None, _setting("state", "Keep the run here, and resume from here.", metavar="DIR", file_okay=False)
+]
+ModelFolder = Annotated[
+    Path | None, _setting("model", "A model from `lurewatch train`, in place of the starter.", metavar="DIR")
+]
+DeviceOption = Annotated[Device, _setting("device", "Where the model runs.", case_sensitive=False)]
+Host = Annotated[str, _setting("host", "The address to serve on.")]
+Port = Annotated[int, _setting("port", "The port to serve on; 0 picks a free one.", min=0, max=65535)]
+CheckpointEvery = Annotated[
+    int | None,
+    _setting(
+        "checkpoint_every", "Ticks between checkpoints, in place of about 30 s.", min=1, metavar="TICKS"
+    ),
+]
+DailyBudget = Annotated[
+    int, _setting("daily_budget", "Cases of each kind that a day adds to the queue.", min=1)
+]
+
+HOST, PORT, DAILY_BUDGET = "127.0.0.1", 8460, 200

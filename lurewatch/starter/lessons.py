@@ -1,0 +1,88 @@
+"""Training batches for the starter model: real profiles, alone and given simulated lives."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lurewatch.starter.profiles import PROFILE_COLUMNS, VIEWS, Profiles
+from models.features.names import COLUMN, FEATURES, GROUPS
+from models.horfbot.graph import Graph
+from models.horfbot.training import hide_groups
+
+UNLEARNED = (
+    *GROUPS["intent"],
+    *("geo_enabled", "bio_length", "bio_special_count", "bio_special_ratio", "listed", "has_url"),
+    *("post_length_mean", "post_length_variance", "emoji_ratio", "uppercase_share", "punctuation_share"),
+    "language_count",
+)
+"""The real profiles lack these, and the simulator would teach only its own manner of writing."""
+
+_VIEW_CHANCES = (0.7, 0.05, 0.05, 0.12, 0.08)
+_WORLDS, _REAL, _TAUGHT = 3, 1024, 1024
+_SIMULATED_PROFILE = 0.25
+_STOLEN_PROFILE = 0.2  # Bots that wear a real person's profile.
+_WORLD_PROFILES = {"any": 0.7, "names only": 0.18, "none": 0.12}
+_FIELD_MISSING = 0.03
+_OFTEN_MISSING = ("media_ratio", "hashtag_ratio", "same_second_share")
+
+
+def _mask(names: Sequence[str]) -> Tensor:
+    return torch.tensor([name in names for name in FEATURES])
+
+
+class Lessons:
+    def __init__(self, real: Profiles, worlds: Sequence[Graph], device: torch.device, seed: int) -> None:
+        self._real = Graph.without_edges(torch.from_numpy(real.x), torch.from_numpy(real.y)).to(device)
+        self._by_class = [self._real.x[self._real.y == label] for label in (0, 1)]
+        self._worlds = [world.to(device) for world in worlds]
+        self._views = torch.stack([_mask(hidden) for hidden in VIEWS.values()]).to(device)
+        self._profile = _mask([FEATURES[column] for column in PROFILE_COLUMNS]).to(device)
+        self._unlearned = _mask(UNLEARNED).to(device)
+        self._generator, self._device = np.random.default_rng(seed), device
+
+    def batches(self, taught: Profiles) -> Iterator[Graph]:
+        lessons = Graph.without_edges(torch.from_numpy(taught.x), torch.from_numpy(taught.y)).to(self._device)
+        while True:
+            worlds = self._generator.choice(len(self._worlds), _WORLDS, replace=False)
+            real = self._draw(self._real, _REAL)
+            graph = Graph.union(
+                [
+                    *(self.inhabited(self._worlds[world]) for world in worlds),
+                    replace(real, x=self._partly_seen(real.x)),
+                    self._draw(lessons, _TAUGHT),
+                ]
+            )
+            yield replace(graph, x=graph.x.masked_fill(self._unlearned, torch.nan))
+
+    def inhabited(self, world: Graph) -> Graph:
+        """The world with mostly real profiles, and with fields, groups and edges missing at random."""
+        size, generator = len(world), self._generator
+        humans, bots = (
+            rows[torch.randint(len(rows), (size,), device=self._device)] for rows in self._by_class
+        )
+        real = torch.where((world.y == 1)[:, None] & ~self._chance(size, _STOLEN_PROFILE), bots, humans)
+        x = torch.where(self._profile & ~self._chance(size, _SIMULATED_PROFILE), real, world.x)
+        hidden = self._chance(size, 0.1) & self._profile
+        shown = generator.choice(list(_WORLD_PROFILES), p=list(_WORLD_PROFILES.values()))
+        hidden |= {"any": False, "names only": self._views[-1], "none": self._profile}[shown]
+        hidden |= (torch.rand(x.shape, device=self._device) < _FIELD_MISSING) & ~self._profile
+        hidden[:, [COLUMN[name] for name in _OFTEN_MISSING if generator.random() < 0.25]] = True
+        x = hide_groups(self._partly_seen(x), 0.03).masked_fill(hidden, torch.nan)
+        kept = torch.rand(len(world.edge_type), device=self._device) < generator.choice(
+            [0, 0.3, 1, 1, 1, 1, 1]
+        )
+        return replace(world, x=x).with_edges(kept)
+
+    def _chance(self, size: int, chance: float) -> Tensor:
+        return torch.rand(size, 1, device=self._device) < chance
+
+    def _draw(self, graph: Graph, size: int) -> Graph:
+        rows = torch.randint(len(graph), (size,), device=self._device)
+        return Graph.without_edges(graph.x[rows], graph.y[rows])
+
+    def _partly_seen(self, x: Tensor) -> Tensor:
+        views = torch.from_numpy(self._generator.choice(len(VIEWS), len(x), p=_VIEW_CHANCES))
+        return x.masked_fill(self._views[views.to(self._device)], torch.nan)
