@@ -42,7 +42,11 @@ class Relation(Stored):
             previous=np.full(2, ABSENT, np.int32),  # Chains all links that an account ever had, by Side.
         )
         self.record_index = KeyIndex()
-        self.records = Table(closed_at=np.float64(NEVER), link=np.int32(ABSENT))
+        self.records = Table(
+            closed_at=np.float64(NEVER),
+            link=np.int32(ABSENT),  # The first that it named.
+            reused_by=np.int32(ABSENT),  # Its account, once it has named another link too.
+        )
         self.accounts = Table(
             last=np.full(2, ABSENT, np.int32),
             degree=np.zeros(2, np.int32),
@@ -68,8 +72,7 @@ class Relation(Stored):
         np.add.at(self.accounts["changes"], ends.reshape(-1), 1)
         won = supersede(rows, at, records, links["at"], links["record"])
         named = won & (records != NO_KEY)
-        record_rows = self._record_rows(records[named])
-        self.records["link"][record_rows] = rows[named]
+        self._name(rows[named], records[named], source[named])
         self._review(rows[won])
         return rows
 
@@ -81,8 +84,8 @@ class Relation(Stored):
     def close_records(self, records: np.ndarray, at: np.ndarray) -> None:
         rows = self._record_rows(records)
         np.maximum.at(self.records["closed_at"], rows, at)
-        links = self.records["link"][rows]
-        self._review(np.unique(links[links != ABSENT]))
+        links, reusers = self.records["link"][rows], self.records["reused_by"][rows]
+        self._review(np.union1d(links[links != ABSENT], self.history(np.unique(reusers[reusers != ABSENT]))))
 
     def erase(self, accounts: np.ndarray) -> None:
         """End and blank every link that these accounts ever had."""
@@ -129,6 +132,15 @@ class Relation(Stored):
         rows = self.record_index.intern(records)
         self.records.grow_to(len(self.record_index))
         return rows
+
+    def _name(self, rows: np.ndarray, records: np.ndarray, source: np.ndarray) -> None:
+        """Note which links a closing by record must look at. Reuse is rare, so it just costs a wider look."""
+        record_rows = self._record_rows(records)
+        link = self.records["link"]
+        unused = link[record_rows] == ABSENT
+        link[record_rows[unused]] = rows[unused]
+        reused = link[record_rows] != rows
+        self.records["reused_by"][record_rows[reused]] = source[reused]
 
     def _review(self, rows: np.ndarray) -> None:
         """Bring degrees and neighbour lists up to date with these distinct links."""

@@ -2,7 +2,8 @@
 
 import os
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,10 @@ import numpy as np
 from graphstore.errors import LurewatchError
 
 FORMAT_VERSION = 1
+
+_CHECK_BYTES = 1 << 20
+# A damaged zip header can also claim a password (RuntimeError) or an impossible offset (OSError).
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, OSError)
 
 
 class SnapshotError(LurewatchError):
@@ -72,8 +77,9 @@ def save(state: Stored, path: Path) -> None:
 
 def load(state: Stored, path: Path) -> None:
     """Fill a newly made `state` from the file. Only the arrays that it asks for are read."""
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
+    with path.open("rb") as file:
+        try:
+            arrays = _Archive(zipfile.ZipFile(file))
             version = int(arrays["format_version"])
             if version > FORMAT_VERSION:
                 raise NewerFormatError(
@@ -81,5 +87,25 @@ def load(state: Stored, path: Path) -> None:
                     " Upgrade lurewatch."
                 )
             state.restore(arrays)
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
-        raise SnapshotError(f"{path} is damaged ({error})") from error
+        except _DAMAGE as error:
+            raise SnapshotError(f"{path} is damaged ({error})") from error
+
+
+class _Archive(Mapping[str, np.ndarray]):
+    """Unlike `np.load`, it checks an array's checksum before it trusts the shape and type in its header."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        with self._archive.open(f"{name}.npy") as member:
+            while member.read(_CHECK_BYTES):
+                pass
+        with self._archive.open(f"{name}.npy") as member:
+            return np.lib.format.read_array(member)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name.removesuffix(".npy") for name in self._archive.namelist())
+
+    def __len__(self) -> int:
+        return len(self._archive.namelist())

@@ -61,6 +61,9 @@ class _Events:
 class GraphStore(Stored):
     """Its content depends on the set of events applied, not on their order, batching or repeats.
 
+    The exception is input that contradicts itself, where the first to arrive wins: unequal posts with one id,
+    or two accounts given as the author of one post.
+
     An interaction is a standing like, or a post in a window that reposts, answers, quotes or mentions.
     """
 
@@ -176,7 +179,8 @@ class GraphStore(Stored):
         at, closes = columns["at"], columns["kind"] == closing
         subject = columns["target"]
         if opening == Kind.LIKE:
-            subject = np.where(columns["post"] != NO_KEY, columns["post"], subject)
+            # Inverted, since a post and an account can have the same id.
+            subject = np.where(columns["post"] != NO_KEY, ~columns["post"], subject)
         keys = mix(columns["account"], subject)
         # A record id need only be unique within its account.
         records = np.where(columns["record"] != NO_KEY, mix(columns["account"], columns["record"]), NO_KEY)
