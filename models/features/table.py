@@ -51,7 +51,12 @@ class FeatureTable(Stored):
         return values[rows]
 
     def before(self, rows: np.ndarray, moments: np.ndarray) -> np.ndarray:
-        """Features rebuilt from only the posts and links that are older than each account's moment."""
+        """Features as of each account's moment, from only the posts and links that are older than it.
+
+        This equals computing on the earlier events, except for what the store has since let go: a post that
+        was deleted, edited or pushed out of the window, and a follow that was undone or made again. The
+        profile is the newest, with later follows taken out of its counts.
+        """
         self.current(np.unique(rows))
         return self._compute(rows, moments, self.values[rows])
 
