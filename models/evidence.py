@@ -14,9 +14,10 @@ def has_counts(x: np.ndarray) -> np.ndarray:
     return ~np.isnan(x[:, _COUNTS]).any(axis=1)
 
 
+def has_history(x: np.ndarray) -> np.ndarray:
+    return (x[:, COLUMN["posts_seen"]] >= LEAST_POSTS) | (np.nansum(x[:, _ACTIONS], axis=1) >= LEAST_ACTIONS)
+
+
 def enough_evidence(x: np.ndarray) -> np.ndarray:
     """A profile with its counts, or some history. A few follows and no profile give no score."""
-    history = (x[:, COLUMN["posts_seen"]] >= LEAST_POSTS) | (
-        np.nansum(x[:, _ACTIONS], axis=1) >= LEAST_ACTIONS
-    )
-    return has_counts(x) | history
+    return has_counts(x) | has_history(x)

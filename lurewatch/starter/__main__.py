@@ -22,6 +22,7 @@ from models.horfbot.objective import Recipe
 from models.horfbot.training import alert_threshold, fit, new_forest, predict
 
 _TAUGHT_ROWS = 400_000
+_HUMANS_FLAGGED = 0.0025  # Stricter than usual: many of these humans are famous, and so easier than most.
 
 
 def rebuild(
@@ -62,7 +63,7 @@ def rebuild(
     for graph in checks:
         judged = torch.from_numpy(enough_evidence(graph.x.cpu().numpy())).to(chosen) & (graph.y == 0)
         if judged.any():
-            thresholds.append(alert_threshold(predict(forest, graph)[judged]))
+            thresholds.append(alert_threshold(predict(forest, graph)[judged], _HUMANS_FLAGGED))
     Model(forest.eval(), Card(name="starter", threshold=round(max(thresholds), 4), shape=forest.shape)).save(
         out
     )

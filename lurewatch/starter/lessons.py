@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from lurewatch.starter.profiles import PROFILE_COLUMNS, VIEWS, Profiles
+from models.evidence import LEAST_POSTS, has_history
 from models.features.names import COLUMN, FEATURES, GROUPS
 from models.horfbot.graph import Graph
 from models.horfbot.training import hide_groups
@@ -25,6 +26,9 @@ _WORLDS, _REAL, _TAUGHT = 3, 1024, 1024
 _SIMULATED_PROFILE = 0.25
 _STOLEN_PROFILE = 0.2  # Bots that wear a real person's profile.
 _WORLD_PROFILES = {"any": 0.7, "names only": 0.18, "none": 0.12}
+_ODD_PEOPLE, _ODDEST = 0.25, 0.9
+# A post or two say little in life, so in most worlds they say nothing: the label comes with the real profile.
+_GLIMPSES_SAY_NOTHING, _GLIMPSED_BOTS = 0.8, 0.25
 _FIELD_MISSING = 0.03
 _OFTEN_MISSING = ("media_ratio", "hashtag_ratio", "same_second_share")
 
@@ -40,6 +44,8 @@ class Lessons:
         self._worlds = [world.to(device) for world in worlds]
         self._views = torch.stack([_mask(hidden) for hidden in VIEWS.values()]).to(device)
         self._profile = _mask([FEATURES[column] for column in PROFILE_COLUMNS]).to(device)
+        self._posting = ~self._profile & ~_mask(GROUPS["following"]).to(device)
+        self._own_actions = _mask(("posts_seen", "follows_week", "likes_day")).to(device)
         self._unlearned = _mask(UNLEARNED).to(device)
         self._generator, self._device = np.random.default_rng(seed), device
 
@@ -59,13 +65,20 @@ class Lessons:
 
     def inhabited(self, world: Graph) -> Graph:
         """The world with mostly real profiles, and with fields, groups and edges missing at random."""
-        size, generator = len(world), self._generator
+        size, generator, y = len(world), self._generator, world.y
+        stolen, simulated = self._chance(size, _STOLEN_PROFILE), self._chance(size, _SIMULATED_PROFILE)
+        if generator.random() < _GLIMPSES_SAY_NOTHING:
+            glimpsed = ~torch.from_numpy(has_history(world.x.cpu().numpy())).to(self._device)[:, None]
+            y = torch.where(glimpsed, self._chance(size, _GLIMPSED_BOTS), y[:, None]).squeeze(1)
+            stolen, simulated = stolen & ~glimpsed, simulated & ~glimpsed
         humans, bots = (
             rows[torch.randint(len(rows), (size,), device=self._device)] for rows in self._by_class
         )
-        real = torch.where((world.y == 1)[:, None] & ~self._chance(size, _STOLEN_PROFILE), bots, humans)
-        x = torch.where(self._profile & ~self._chance(size, _SIMULATED_PROFILE), real, world.x)
-        hidden = self._chance(size, 0.1) & self._profile
+        real = torch.where((y == 1)[:, None] & ~stolen, bots, humans)
+        x = torch.where(self._profile & ~simulated, real, self._with_odd_people(world))
+        # Someone who is only mentioned or followed brings no profile to a real stream.
+        silent = world.x[:, self._own_actions].isnan().all(1, keepdim=True) & (generator.random() < 0.7)
+        hidden = (self._chance(size, 0.1) | silent) & self._profile
         shown = generator.choice(list(_WORLD_PROFILES), p=list(_WORLD_PROFILES.values()))
         hidden |= {"any": False, "names only": self._views[-1], "none": self._profile}[shown]
         hidden |= (torch.rand(x.shape, device=self._device) < _FIELD_MISSING) & ~self._profile
@@ -74,7 +87,19 @@ class Lessons:
         kept = torch.rand(len(world.edge_type), device=self._device) < generator.choice(
             [0, 0.3, 1, 1, 1, 1, 1]
         )
-        return replace(world, x=x).with_edges(kept)
+        return replace(world, x=x, y=y).with_edges(kept)
+
+    def _with_odd_people(self, world: Graph) -> Tensor:
+        """Real people are odder than simulated ones, so some take on part of how a busy bot posts."""
+        models = world.x[(world.y == 1) & (world.x[:, COLUMN["posts_seen"]] >= LEAST_POSTS)]
+        if not len(models):
+            return world.x
+        size = len(world)
+        copied = models[torch.randint(len(models), (size,), device=self._device)]
+        odd = (world.y == 0)[:, None] & self._chance(size, _ODD_PEOPLE) & self._posting
+        odd &= (world.x[:, [COLUMN["posts_seen"]]] >= LEAST_POSTS) & ~copied.isnan()
+        degree = torch.rand(size, 1, device=self._device) * _ODDEST
+        return torch.where(odd & (torch.rand(odd.shape, device=self._device) < degree), copied, world.x)
 
     def _chance(self, size: int, chance: float) -> Tensor:
         return torch.rand(size, 1, device=self._device) < chance

@@ -44,9 +44,9 @@ def predict(forest: Forest, graph: Graph) -> Tensor:
     return forest(graph.x, graph.neighbourhood())
 
 
-def alert_threshold(human_scores: Tensor) -> float:
-    """Just over the score that only HUMANS_FLAGGED of these humans pass, and never under one half."""
-    passed = human_scores.sort(descending=True).values[int(HUMANS_FLAGGED * len(human_scores))]
+def alert_threshold(human_scores: Tensor, flagged: float = HUMANS_FLAGGED) -> float:
+    """Just over the score that only this share of these humans pass, and never under one half."""
+    passed = human_scores.sort(descending=True).values[int(flagged * len(human_scores))]
     return max(0.5, float(passed) + 1e-4)
 
 
