@@ -34,7 +34,7 @@ class Stored:
     """
 
     def dump(self) -> dict[str, np.ndarray]:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, value in self._public().items():
             if isinstance(value, Stored):
                 arrays |= {f"{name}.{inner}": array for inner, array in value.dump().items()}

@@ -124,8 +124,10 @@ class GraphStore(Stored):
         rows = np.full(len(keys), ABSENT)
         named = keys != NO_KEY
         rows[named] = self.accounts.intern(keys[named], batch.names)
-        for part in (self.follows, self.interactions, self.blocks, self.posts.windows, *self._times.values()):
-            part.grow_to(len(self.accounts))
+        for relation in (self.follows, self.interactions, self.blocks):
+            relation.grow_to(len(self.accounts))
+        for lists in (self.posts.windows, *self._times.values()):
+            lists.grow_to(len(self.accounts))
         return rows
 
     @property

@@ -21,6 +21,8 @@ class Table(Stored):
     [7, 7]
     """
 
+    _size: int
+
     def __init__(self, **blanks: Any) -> None:
         self._blanks = {name: np.asarray(blank) for name, blank in blanks.items()}
         self._adopt({name: np.empty((0, *blank.shape), blank.dtype) for name, blank in self._blanks.items()})

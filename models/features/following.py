@@ -15,7 +15,7 @@ def following_features(
     store: GraphStore, rows: np.ndarray, now: np.ndarray, before: np.ndarray
 ) -> dict[str, np.ndarray]:
     since = now - WEEK
-    features = {}
+    features: dict[str, np.ndarray] = {}
     for name, times, spans in (
         ("follows", store.follow_times, {"hour": HOUR, "day": DAY, "week": WEEK}),
         ("unfollows", store.unfollow_times, {"hour": HOUR, "day": DAY, "week": WEEK}),

@@ -153,7 +153,7 @@ def _compare_words(
             for word in own:
                 cell = (np.int64(word) * _FIBONACCI & 0xFFFFFFFF) * size >> 32
                 while weights[cell] > 0 and held[cell] != word:
-                    cell = cell + 1 if cell + 1 < size else 0
+                    cell = (cell + 1) % size
                 cosines[i] += weight * weights[cell]
                 held[cell] = word
                 weights[cell] += weight
