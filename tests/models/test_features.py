@@ -95,6 +95,27 @@ def test_incremental_features_equal_the_formulas(events, window, data):
                 assert known(values) == close_to(from_scratch(network, account))
 
 
+@pytest.mark.parametrize(
+    ("change", "feature", "was", "becomes"),
+    [
+        pytest.param(event("delete", None, id="p"), "posts_seen", 1, None, id="its post is deleted"),
+        pytest.param(event("follow", 9, "c", target="a"), "new_followers_week", 1, 2, id="a new follower"),
+        pytest.param(event("unfollow", 9, "b", target="a"), "new_followers_week", 1, None, id="one leaves"),
+        pytest.param(event("erase", 9, "b"), "new_followers_week", 1, None, id="one is erased"),
+        pytest.param(
+            event("follow", 3, "b", target="a"), "followed_back_share", 1, None, id="neither came first"
+        ),
+    ],
+)
+def test_an_event_that_is_not_the_accounts_own_refreshes_it(change, feature, was, becomes):
+    events = [event("post", 1, "a", id="p"), event("follow", 3, "a", target="b")]
+    store = store_of([*events, event("follow", 5, "b", target="a")])
+    table, rows = FeatureTable(store), store.accounts.find(["a"])
+    assert known(table.current(rows)[0]).get(feature) == was
+    store.apply(batch_of([change]))
+    assert known(table.current(rows)[0]).get(feature) == becomes
+
+
 def test_random_events_reach_every_feature():
     store = store_of([random_event(seed) for seed in range(150)])
     values = FeatureTable(store).current(store.accounts.present())
