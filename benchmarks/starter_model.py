@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -14,6 +13,7 @@ import typer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.replay import lurewatch_command
 from lurewatch.starter.profiles import TRAINING_SET, part_of, read_split
 from models.features.table import FeatureTable
 from models.horfbot.model import STARTER, Model
@@ -29,8 +29,7 @@ SEEDS = (101, 102, 103)
 
 
 def lurewatch(*arguments: object) -> str:
-    command = [sys.executable, "-m", "lurewatch", *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(lurewatch_command(*arguments), check=True, capture_output=True, text=True).stdout
 
 
 def share(flags: np.ndarray) -> str:
@@ -56,7 +55,9 @@ def real_sets(data: Path, model: Model) -> None:
             ranked = counted = np.array([part_of(account) == "test" for account in dataset.accounts])
         else:
             ranked, counted = np.array([a not in shared for a in dataset.accounts]), np.ones(len(y), bool)
-        aucs = [roc_auc_score(y[ranked], each[ranked]) for each in (scores, trees) if len(set(y[ranked])) == 2]
+        aucs = [
+            roc_auc_score(y[ranked], each[ranked]) for each in (scores, trees) if len(set(y[ranked])) == 2
+        ]
         if name in TRANSFER_SETS:
             transfer.append(aucs)
         cells = [f"{auc:.3f}" for auc in aucs] or ["", ""]

@@ -1,9 +1,12 @@
 """Wiring: a pipeline with its model, state and server, and recordings played through it."""
 
+import ctypes
+import platform
 import signal
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -30,6 +33,7 @@ def open_pipeline(
 ) -> Iterator[Pipeline]:
     # A tick's products are too small to share out, and the other core is enriching.
     torch.set_num_threads(1)
+    _keep_freed_memory()
     model, chosen = Model.load(model_folder or STARTER), choose_device(device)
     folder = StateFolder(state) if state else None
     with ExitStack() as stack:
@@ -37,6 +41,14 @@ def open_pipeline(
             stack.enter_context(folder.locked())
         database = stack.enter_context(Database(folder.database if folder else None))
         yield Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc returns each large temporary to the system, and page faults double a tick's time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # From malloc.h.
+        for setting, megabytes in ((trim_threshold, 128), (top_pad, 64), (mmap_threshold, 16)):
+            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
 
 
 class Pacer:
@@ -53,7 +65,13 @@ class Pacer:
             self._stopping.wait(began + (step.clock - first_clock) / self._speed - time.monotonic())
 
 
-def play(pipeline: Pipeline, recordings: Recordings, speed: float | None, read_size: int = READ_SIZE) -> None:
+def play(
+    pipeline: Pipeline,
+    recordings: Recordings,
+    workers: Executor,
+    speed: float | None = None,
+    read_size: int = READ_SIZE,
+) -> None:
     """Replay to the end. If interrupted, keep what the last tick reached, so that the next run resumes."""
     stopping = threading.Event()
     if speed:
@@ -68,7 +86,7 @@ def play(pipeline: Pipeline, recordings: Recordings, speed: float | None, read_s
             progress.update(task, completed=enriched.chunk.progress, description=description)
 
         try:
-            run_agents(recordings.chunks(pipeline.positions, read_size), detect, stopping.set)
+            run_agents(recordings.chunks(pipeline.positions, read_size), workers, detect, stopping.set)
         except KeyboardInterrupt:
             pipeline.close()
             raise

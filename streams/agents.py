@@ -3,17 +3,18 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import faust
 
 from streams.chunks import Chunk
-from streams.enrich import Enriched, enrich
+from streams.enrich import Enriched
+from streams.workers import enrich_apart
 
 _END = False  # Faust would drop a None.
-_IN_FLIGHT = 2  # Chunks that may wait at each stage. A full channel holds up the stage before it.
+_IN_FLIGHT = 4  # Chunks being enriched. A full channel holds up the stage before it.
 
 
 class _NoBroker(faust.App.BootStrategy):  # type: ignore[misc, name-defined]
@@ -25,30 +26,29 @@ class _App(faust.App):
 
 
 def run_agents(
-    chunks: Iterator[Chunk], detect: Callable[[Enriched], None], hurry: Callable[[], None]
+    chunks: Iterator[Chunk],
+    enriching: Executor,
+    detect: Callable[[Enriched], None],
+    hurry: Callable[[], None],
 ) -> None:
-    """Pass every chunk through both agents. Whatever a stage raises is raised here, once the others rest.
+    """Pass every chunk through both agents. Whatever a stage raises is raised here, once the detector rests.
 
-    `hurry` is called before waiting for them.
+    `hurry` is called before waiting for it.
     """
-    with ExitStack() as stack:
-        enriching, detecting = (
-            stack.enter_context(ThreadPoolExecutor(1, name)) for name in ("enrich", "detect")
-        )
-        stack.callback(hurry)
-        asyncio.run(_run(chunks, detect, enriching, detecting))
+    with ThreadPoolExecutor(1, "detect") as detecting:
+        try:
+            asyncio.run(_run(chunks, detect, enriching, detecting))
+        finally:
+            hurry()
 
 
 async def _run(
-    chunks: Iterator[Chunk],
-    detect: Callable[[Enriched], None],
-    enriching: ThreadPoolExecutor,
-    detecting: ThreadPoolExecutor,
+    chunks: Iterator[Chunk], detect: Callable[[Enriched], None], enriching: Executor, detecting: Executor
 ) -> None:
     loop = asyncio.get_running_loop()
     # Faust's own web server would bind every interface.
     app = _App("lurewatch", web_enabled=False, store="memory://", loop=loop)
-    raw, log = app.channel(maxsize=_IN_FLIGHT), app.channel(maxsize=_IN_FLIGHT)
+    raw, log = app.channel(maxsize=1), app.channel(maxsize=_IN_FLIGHT)
     done: asyncio.Future[None] = loop.create_future()
 
     @contextmanager
@@ -65,16 +65,19 @@ async def _run(
         async for chunk in stream:
             with failure_ends_the_run():
                 if not done.done():
-                    await log.put(chunk and await loop.run_in_executor(enriching, enrich, chunk))
+                    # The log takes the promise of a batch, so several workers keep one order.
+                    await log.put(chunk and (chunk, enriching.submit(enrich_apart, chunk)))
 
     @app.agent(log, name="detect")
     async def detect_agent(stream: faust.StreamT[Any]) -> None:
-        async for enriched in stream:
+        async for entry in stream:
             with failure_ends_the_run():
-                if enriched is _END:
+                if entry is _END:
                     done.set_result(None)
                 elif not done.done():
-                    await loop.run_in_executor(detecting, detect, enriched)
+                    chunk, promised = entry
+                    batch, rejected = await asyncio.wrap_future(promised)
+                    await loop.run_in_executor(detecting, detect, Enriched(batch, chunk, rejected))
 
     async def read() -> None:
         with failure_ends_the_run():

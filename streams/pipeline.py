@@ -49,6 +49,7 @@ class Pipeline:
         self.rejections = Rejections(storage.database)
         self._sequencer = Sequencer(self.detector.clock, self.detector.marked)
         self._saved_tick, self._save_after = self.detector.ticks, time.monotonic() + CHECKPOINT_SECONDS
+        self._reached: dict[str, tuple[Chunk, int]] = {}
         self._readings = self._read()
         self.metrics = Metrics(lambda: self._readings)
         self.before_step: Callable[[Step], None] = lambda _: None
@@ -92,13 +93,23 @@ class Pipeline:
             detector.tick(effects, exact=step.last)
         self._record(effects, step)
         self.detector.marked = step.marked
-        for source, position in step.positions.items():
-            self.detector.positions[source] = [position.lines, position.digest]
+        self._note_positions(step)
         self._readings = self._read()
         if step.tick:
             self.metrics.observe_tick(time.perf_counter() - began)
             if (folder := self._storage.folder) and not step.last and self._checkpoint_is_due():
                 self._save(folder, CHECKPOINTS_KEPT)
+
+    def _note_positions(self, step: Step) -> None:
+        """A position costs a pass over its chunk, so that of the source being read waits until it is needed."""
+        self._reached |= step.reached
+        self._settle_positions([source for source in self._reached if source not in step.reached])
+
+    def _settle_positions(self, sources: list[str]) -> None:
+        for source in sources:
+            chunk, line = self._reached.pop(source)
+            position = chunk.position(line)
+            self.detector.positions[source] = [position.lines, position.digest]
 
     def _record(self, effects: Effects, step: Step) -> None:
         cases, database = self.cases, self._storage.database
@@ -120,6 +131,7 @@ class Pipeline:
 
     def _save(self, folder: StateFolder, keep: int) -> None:
         began = time.monotonic()
+        self._settle_positions(list(self._reached))
         self.detector.classify_targets()
         self._journal.prune(folder.save(self.detector, self.detector.ticks, keep))
         took = time.monotonic() - began

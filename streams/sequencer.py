@@ -11,7 +11,7 @@ from numba import njit
 from graphstore.batch import NO_KEY, UNDATED, Batch, Kind
 from graphstore.table import NEVER
 from models.features.rolling import DAY, HOUR
-from streams.chunks import Position
+from streams.chunks import Chunk
 from streams.enrich import Enriched, to_batch
 from streams.parsing import Rejected
 
@@ -49,7 +49,7 @@ class Step:
     tick: bool = True
     last: bool = False
     redated: int = 0
-    positions: dict[str, Position] = field(default_factory=dict)
+    reached: dict[str, tuple[Chunk, int]] = field(default_factory=dict)  # For each source, its last line.
     rejected: list[Rejected] = field(default_factory=list)
 
 
@@ -138,7 +138,7 @@ class Sequencer:
                     bad for bad in enriched.rejected if lines[start] <= bad.line <= lines[stop - 1]
                 ]
                 # Blank lines count with the step after them, wherever the read ended.
-                step.positions[chunk.source_id] = chunk.position(int(lines[stop - 1]))
+                step.reached[chunk.source_id] = (chunk, int(lines[stop - 1]))
         self._parts = []
         state["rows"] = 0
         if tick:

@@ -36,9 +36,12 @@ def replay(
     """Run recordings through the pipeline, and print a summary."""
     began = time.monotonic()
     recordings = open_recordings(files)  # First, so that a mistyped name fails at once.
-    from lurewatch import run, summary
+    from streams.workers import enrich_workers
 
     with ExitStack() as stack:
+        workers = stack.enter_context(enrich_workers(recordings.total_bytes))
+        from lurewatch import run, summary
+
         stack.enter_context(run.stopped_by_sigterm())
         pipeline = stack.enter_context(run.open_pipeline(state, model, device, checkpoint_every))
         if serve:
@@ -46,7 +49,8 @@ def replay(
 
             url = stack.enter_context(Server(create_app(pipeline.metrics, lambda: True), host, port)).url
             say(f"Serving {url}/metrics")
-        run.play(pipeline, recordings, speed)
+        run.play(pipeline, recordings, workers, speed)
+        workers.shutdown()
         totals = summary.totals(pipeline, time.monotonic() - began)
         if as_json:
             summary.print_json(totals)

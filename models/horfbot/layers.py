@@ -11,7 +11,7 @@ from graphstore.store import CHANNELS, GraphStore
 from models.horfbot.network import LAYERS, Forest, Neighbourhood, as_rows
 
 _GATE = LAYERS
-_BLOCK = {"cpu": 512, "cuda": 65536}  # On a CPU, small enough for the activations to stay in its cache.
+_BLOCK = {"cpu": 256, "cuda": 65536}  # On a CPU, small enough for the activations to stay in its cache.
 
 
 class LayerCache(Stored):
@@ -85,11 +85,15 @@ class LayerCache(Stored):
         return torch.cat(logits, 1).sigmoid().cpu().numpy() if logits else np.empty((self._stacked[0], 0))
 
     def dump(self) -> dict[str, np.ndarray]:
-        return {f"layer{part}": cache[: self._size].cpu().numpy() for part, cache in enumerate(self._cache)}
+        """As bytes, since NumPy has no bfloat16."""
+        return {
+            f"layer{part}": cache[: self._size].cpu().view(torch.uint8).numpy()
+            for part, cache in enumerate(self._cache)
+        }
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         parts = [torch.from_numpy(arrays[f"{prefix}layer{part}"]) for part in range(LAYERS + 1)]
-        self._cache = torch.stack(parts).to(self._cache)
+        self._cache = torch.stack(parts).view(self._cache.dtype).to(self._device)
         self._size = len(parts[0])
 
     def _filter(self, layer: int, own: Tensor, neighbourhood: Neighbourhood) -> Tensor:

@@ -52,7 +52,7 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members, outputs, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.bmm(self.weight, x.flatten(2)).add_(self.bias).unflatten(2, x.shape[2:])
+        return torch.baddbmm(self.bias, self.weight, x.flatten(2)).unflatten(2, x.shape[2:])
 
 
 def normalise(x: Tensor) -> Tensor:
@@ -64,6 +64,15 @@ def normalise(x: Tensor) -> Tensor:
 def as_rows(hidden: Tensor) -> Tensor:
     """[members, width, accounts] -> [accounts, members * width], the layout that neighbours are read from."""
     return hidden.flatten(0, 1).T.contiguous()
+
+
+def _dot(left: Tensor, right: Tensor, dim: int) -> Tensor:
+    """`(left * right).sum(dim)`, without the broadcast product, which would overflow a CPU's cache."""
+    (first, second), *others = zip(left.unbind(dim), right.unbind(dim), strict=True)
+    total = first * second
+    for pair in others:
+        total.addcmul_(*pair)
+    return total
 
 
 class Transformer(nn.Module):
@@ -78,8 +87,8 @@ class Transformer(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         query, key, value = self.project(tokens).chunk(3, dim=1)
-        affinity = (query[:, :, :, None] * key[:, :, None]).sum(1) * tokens.shape[1] ** -0.5
-        mixed = (affinity.softmax(2)[:, None] * value[:, :, None]).sum(3)
+        affinity = _dot(query[:, :, :, None], key[:, :, None], 1).mul_(tokens.shape[1] ** -0.5)
+        mixed = _dot(affinity.softmax(2)[:, None], value[:, :, None], 3)
         tokens = normalise(tokens + self.attended(mixed))
         return normalise(tokens + self.narrow(self.widen(tokens).relu()))
 

@@ -1,7 +1,6 @@
 """The chance that a person follows a bot, learned online from the stream's own labels."""
 
 import numpy as np
-from scipy.special import expit, logit
 
 from graphstore.snapshot import Stored
 from graphstore.table import Table
@@ -36,6 +35,11 @@ EXAMPLES_KEPT = 20_000
 _COLUMNS = [COLUMN[name] for name in INPUTS]
 _ORDINARY, _PRIOR_WEIGHTS = np.array(list(PRIOR.values())).T
 _LEARNING_RATE = 0.01
+_BASE_LOG_ODDS = float(np.log(FOLLOW_BACK_RATE / (1 - FOLLOW_BACK_RATE)))
+
+
+def _chance(log_odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(log_odds / 2)) / 2
 
 
 def _inputs(x: np.ndarray) -> np.ndarray:
@@ -54,7 +58,7 @@ class Susceptibility(Stored):
         self._reset()
 
     def _reset(self) -> None:
-        self.weights, self.intercept = np.zeros(len(INPUTS)), float(logit(FOLLOW_BACK_RATE))
+        self.weights, self.intercept = np.zeros(len(INPUTS)), _BASE_LOG_ODDS
         self.moments = np.zeros(
             (3, len(INPUTS))
         )  # Count, sum and sum of squares of each input's known values.
@@ -69,9 +73,9 @@ class Susceptibility(Stored):
     def predict(self, x: np.ndarray) -> np.ndarray:
         inputs = _inputs(x)
         if self.learned:
-            return expit((self._scaled(inputs) * self.weights).sum(1) + self.intercept)
+            return _chance((self._scaled(inputs) * self.weights).sum(1) + self.intercept)
         above = np.nan_to_num(inputs[:, : len(PRIOR)] - np.log1p(_ORDINARY))
-        return expit((above * _PRIOR_WEIGHTS).sum(1) + logit(FOLLOW_BACK_RATE))
+        return _chance((above * _PRIOR_WEIGHTS).sum(1) + _BASE_LOG_ODDS)
 
     def learn(self, pairs: np.ndarray, x: np.ndarray, trapped: np.ndarray) -> None:
         """`x` is each person's features from before the contact."""

@@ -1,0 +1,58 @@
+"""Runs the enrich stage on other cores. In a thread it would fight the detector for the interpreter."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from streams.chunks import Chunk
+
+if TYPE_CHECKING:
+    from graphstore.batch import Batch
+    from streams.parsing import Rejected
+
+_WORTH_A_PROCESS = 2 << 20  # Bytes.
+_MOST_WORKERS = 4  # More would only wait for the detector.
+
+
+@contextmanager
+def enrich_workers(input_bytes: int | None) -> Iterator[Executor]:
+    """They start at once, so as to load while this process loads its model."""
+    pool: Executor
+    if input_bytes is not None and input_bytes < _WORTH_A_PROCESS:
+        pool = ThreadPoolExecutor(1, "enrich")
+    else:
+        workers = min(max((os.cpu_count() or 1) - 1, 1), _MOST_WORKERS)
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+        pool.submit(
+            enrich_apart, Chunk("", "", [b'{"type":"post","at":0,"account":"a","id":"1","text":"a"}'])
+        )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def enrich_apart(chunk: Chunk) -> "tuple[Batch, list[Rejected]]":
+    """`enrich`, without sending the chunk back."""
+    from streams.enrich import enrich
+
+    enriched = enrich(chunk)
+    return enriched.batch, enriched.rejected
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
