@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import faust
+from faust.app.base import BootStrategy
 
 from streams.chunks import Chunk
 from streams.enrich import Enriched
@@ -17,7 +18,7 @@ _END = False  # Faust would drop a None.
 _IN_FLIGHT = 4  # Chunks being enriched. A full channel holds up the stage before it.
 
 
-class _NoBroker(faust.App.BootStrategy):  # type: ignore[misc, name-defined]
+class _NoBroker(BootStrategy):
     enable_kafka = False
 
 
@@ -48,7 +49,8 @@ async def _run(
     loop = asyncio.get_running_loop()
     # Faust's own web server would bind every interface.
     app = _App("lurewatch", web_enabled=False, store="memory://", loop=loop)
-    raw, log = app.channel(maxsize=1), app.channel(maxsize=_IN_FLIGHT)
+    raw: Any = app.channel(maxsize=1)  # Faust types a channel as carrying only its own events.
+    log: Any = app.channel(maxsize=_IN_FLIGHT)
     done: asyncio.Future[None] = loop.create_future()
 
     @contextmanager

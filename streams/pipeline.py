@@ -101,7 +101,7 @@ class Pipeline:
                 self._save(folder, CHECKPOINTS_KEPT)
 
     def _note_positions(self, step: Step) -> None:
-        """A position costs a pass over its chunk, so that of the source being read waits until it is needed."""
+        """A position costs a pass over its chunk, so the current source's waits until it is needed."""
         self._reached |= step.reached
         self._settle_positions([source for source in self._reached if source not in step.reached])
 

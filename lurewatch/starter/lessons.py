@@ -80,7 +80,7 @@ class Lessons:
         silent = world.x[:, self._own_actions].isnan().all(1, keepdim=True) & (generator.random() < 0.7)
         hidden = (self._chance(size, 0.1) | silent) & self._profile
         shown = generator.choice(list(_WORLD_PROFILES), p=list(_WORLD_PROFILES.values()))
-        hidden |= {"any": False, "names only": self._views[-1], "none": self._profile}[shown]
+        hidden |= {"any": hidden, "names only": self._views[-1], "none": self._profile}[shown]
         hidden |= (torch.rand(x.shape, device=self._device) < _FIELD_MISSING) & ~self._profile
         hidden[:, [COLUMN[name] for name in _OFTEN_MISSING if generator.random() < 0.25]] = True
         x = hide_groups(self._partly_seen(x), 0.03).masked_fill(hidden, torch.nan)

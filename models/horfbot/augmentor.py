@@ -1,4 +1,4 @@
-"""The graph augmentor (section 3.2 of the paper), which makes a second, more homophilous view for training."""
+"""The graph augmentor (section 3.2 of the paper): a second, more homophilous view for training."""
 
 import torch
 from torch import Tensor, nn

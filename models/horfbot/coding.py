@@ -1,5 +1,7 @@
 """Features as the network reads them."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -40,7 +42,7 @@ class Ramps(nn.Module):
             columns.append((feature, _BELOW_ALL, 1.0, 0.0))
             levels = np.linspace(0.001, 0.999, ramps[feature] + 1)
             knots = np.unique(np.quantile(known, levels, method="nearest").round(4))
-            for low, high in zip(knots[:-1], knots[1:], strict=True):
+            for low, high in pairwise(knots):
                 centre = np.clip((known - low) / (high - low), 0, 1).mean()
                 columns.append((feature, low, 1 / (high - low), centre))
         table = torch.tensor(columns, dtype=torch.float32).T

@@ -1,5 +1,6 @@
-"""Serving: each account's hidden layers are cached, so a rescore reads its neighbours instead of rerunning them."""
+"""Serving: hidden layers are cached, so a rescore reads its neighbours instead of rerunning them."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -23,7 +24,7 @@ class LayerCache(Stored):
     def __init__(self, forest: Forest, store: GraphStore, device: torch.device, dtype: torch.dtype) -> None:
         self._forest, self._store, self._device = forest.to(device), store, device
         self._stacked = (forest.shape.members, forest.shape.width)
-        self._cache = torch.empty((LAYERS + 1, 0, np.prod(self._stacked)), dtype=dtype, device=device)
+        self._cache = torch.empty((LAYERS + 1, 0, math.prod(self._stacked)), dtype=dtype, device=device)
         self._size = 0
         with torch.no_grad():
             self._input_weights = forest.input_weights()

@@ -103,7 +103,7 @@ class FilterLayer(nn.Module):
         self.join = Linear(members, 3 * width, width)
 
     def forward(self, own: Tensor, means: Tensor, present: Tensor) -> Tensor:
-        """`means` is [CHANNELS, accounts, members, width]; `present` is [members or 1, CHANNELS, accounts]."""
+        """`means` is [CHANNELS, accounts, members, width], `present` [members or 1, CHANNELS, accounts]."""
         others = means.permute(2, 0, 3, 1).to(own.dtype, memory_format=torch.contiguous_format, copy=True)
         itself = own[:, None] * present[:, :, None]
         low = self.low((itself + others).flatten(1, 2)).relu()
@@ -112,7 +112,7 @@ class FilterLayer(nn.Module):
 
 
 class Forest(nn.Module):
-    """Each member's graph network reads a random share of the features; its aligning network reads the rest."""
+    """A member's graph network reads a share of the features; its aligning network reads the rest."""
 
     selected: Tensor
 

@@ -67,7 +67,7 @@ class Scorer(Stored):
         return rows
 
     def confirm(self, rows: np.ndarray) -> np.ndarray:
-        """Rescore these distinct accounts after refreshing their neighbours. Returns votes [members, accounts]."""
+        """Rescore these distinct accounts after refreshing their neighbours, and return the `votes`."""
         around = np.union1d(rows, self._neighbours(rows).values)
         self._encode(around)
         self.layers.spread(self.layers.neighbourhoods(np.setdiff1d(around, rows)))

@@ -82,7 +82,7 @@ def fit(
 def train(
     graph: Graph, name: str, recipe: Recipe, seed: int, on_step: Callable[[], object]
 ) -> tuple[Model, Tensor, Tensor]:
-    """Train on a labelled graph. Returns the model, and the labels and scores of the fifth kept to validate."""
+    """Returns the model, and the labels and scores of the fifth kept to validate."""
     torch.manual_seed(seed)
     generator = np.random.default_rng(seed)
     held = torch.zeros_like(graph.y, dtype=torch.bool)

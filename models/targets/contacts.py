@@ -27,7 +27,7 @@ class TargetClass(IntEnum):
 
 
 class Contacts(Stored):
-    """One row for each pair of a bot and another account. It stays when the bot is cleared, but counts no more."""
+    """A row for each pair of a bot and another account. Once the bot is cleared, it counts no more."""
 
     def __init__(self, store: GraphStore, waiting_days: float = WAITING_DAYS) -> None:
         self._store, self._waiting = store, waiting_days * DAY

@@ -1,5 +1,7 @@
 """The chance that a person follows a bot, learned online from the stream's own labels."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from graphstore.snapshot import Stored
@@ -107,7 +109,7 @@ class Susceptibility(Stored):
         model._weights.update(dict(enumerate(self.weights.tolist())))  # river has no public way to set them.
         chances = []
         for row, label in zip(self._scaled(inputs).tolist(), trapped.tolist(), strict=True):
-            example = dict(enumerate(row))
+            example: dict[Hashable, float] = dict(enumerate(row))
             chances.append(model.predict_proba_one(example)[True])
             model.learn_one(example, label)
         weights = model.weights
