@@ -61,9 +61,8 @@ class Sequencer:
         self._state["clock"], self._state["marked"] = clock, marked
         self._wall_clock = wall_clock
         self._ahead: deque[Enriched] = deque()
-        self._start = self._cursor = (
-            0  # In the first of those: the step's first row, and the next to look at.
-        )
+        # In the first of those: the step's first row, and the next to look at.
+        self._start = self._cursor = 0
         self._cleared = -1  # A row there whose date was doubted, and has been dealt with.
         self._parts: list[tuple[Enriched, int, int]] = []
         self._redated = 0
@@ -98,18 +97,15 @@ class Sequencer:
         times, clock = self._ahead[0].batch.events["at"], float(self._state["clock"][0])
         at = times[self._cursor]
         believed = at <= wall + CLOCK_SKEW
-        if believed:
+        if believed or clock == NEVER:
             witnesses, enough = self._witnesses()
             if not (enough or ended):
                 return False
-            # The first event has no clock to fall back on, and a newest-first file disagrees with it.
-            floor = at - 12 * LEAP if clock == NEVER else (clock + at) / 2
-            agreeing = (witnesses > floor).sum()
-            believed = 2 * agreeing > len(witnesses) or (clock == NEVER and not len(witnesses))
-            if not believed and clock == NEVER:
-                clock = float(np.sort(witnesses)[0])
+            believed = believed and _agree(witnesses, at, clock)
+            if clock == NEVER:
+                clock = _first_clock(witnesses, wall)
         if not believed:
-            times[self._cursor] = wall // HOUR * HOUR if clock == NEVER else clock
+            times[self._cursor] = clock
             self._redated += 1
         self._cleared = self._cursor
         return True
@@ -144,6 +140,27 @@ class Sequencer:
         if tick:
             state["events"], state["at_mark"] = 0, False
         return step
+
+
+def _agree(witnesses: np.ndarray, at: float, clock: float) -> bool:
+    """Do most of the next events bear out a leap of the clock to `at`?"""
+    if clock != NEVER:
+        floor = (clock + at) / 2
+    elif not len(witnesses):
+        return True
+    else:
+        # In a newest-first file, a true first date can be months ahead of the next ones.
+        may_be_newest_first = len(witnesses) == 1 or witnesses[0] > witnesses[-1]
+        floor = at - (12 * LEAP if may_be_newest_first else LEAP)
+    return bool(2 * (witnesses > floor).sum() > len(witnesses))
+
+
+def _first_clock(witnesses: np.ndarray, wall: float) -> float:
+    """What stands in for a false first date: the earliest of the next dates that is not itself astray."""
+    past = np.sort(witnesses[witnesses <= wall])
+    if not len(past):
+        return wall // HOUR * HOUR
+    return float(past[past >= past[len(past) // 2] - LEAP][0])
 
 
 @njit(cache=True, nogil=True)
