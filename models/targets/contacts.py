@@ -51,6 +51,7 @@ class Contacts(Stored):
         store = self._store
         self.accounts.grow_to(len(known))
         found = np.flatnonzero(known & ~self.known)
+        self._take_lessons_back(self.known & ~known)
         self.known[:] = known
 
         links = np.concatenate([interactions, store.interactions.history(found)])
@@ -126,6 +127,16 @@ class Contacts(Stored):
         rows = rows[np.sort(np.unique(pairs["person"][rows], return_index=True)[1])]
         taught_at[pairs["person"][rows]] = self.began_at(rows)
         return rows
+
+    def _take_lessons_back(self, cleared: np.ndarray) -> None:
+        """A cleared bot's pairs may teach again if it is found again, and its people may teach meanwhile."""
+        if not cleared.any():
+            return
+        pairs, taught_at = self.pairs, self.accounts["taught_at"]
+        rows = np.flatnonzero(pairs["taught"] & cleared[pairs["bot"]])
+        pairs["taught"][rows] = False
+        person = pairs["person"][rows]
+        taught_at[person[taught_at[person] == self.began_at(rows)]] = NEVER
 
     def _rows(self, bot: np.ndarray, person: np.ndarray) -> np.ndarray:
         keys = self._store.accounts.index.keys

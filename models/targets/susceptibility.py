@@ -61,9 +61,8 @@ class Susceptibility(Stored):
 
     def _reset(self) -> None:
         self.weights, self.intercept = np.zeros(len(INPUTS)), _BASE_LOG_ODDS
-        self.moments = np.zeros(
-            (3, len(INPUTS))
-        )  # Count, sum and sum of squares of each input's known values.
+        # Count, sum and sum of squares of each input's known values.
+        self.moments = np.zeros((3, len(INPUTS)))
         self.count = self.trapped = 0
         self.loss = self.base_rate_loss = 0.0  # Test-then-train.
 
