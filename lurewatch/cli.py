@@ -28,10 +28,13 @@ for command in (
     app.command()(command)
 
 
-def main() -> None:
-    logging.getLogger("streams").addHandler(LogHandler())
+_LOG_HANDLER = LogHandler()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.getLogger("streams").addHandler(_LOG_HANDLER)
     try:
-        app()
+        app(arguments, prog_name="lurewatch")
     except (LurewatchError, MonitoringError) as error:
         say(f"Error: {error}", "red")
         sys.exit(2)

@@ -1,6 +1,7 @@
 """Options that several commands share. Each is a flag, then a LUREWATCH_* variable, then a TOML setting."""
 
 import difflib
+import os
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -30,8 +31,12 @@ def _read_settings(context: typer.Context, path: Path | None) -> None:
         if name not in SETTINGS:
             nearest = difflib.get_close_matches(name, SETTINGS, 1, cutoff=0)[0]
             raise typer.BadParameter(f"{path} has no setting {written!r}. Did you mean {nearest!r}?")
-        # As text, a value of the wrong type gets the same message as on the command line.
-        context.default_map[name] = str(value)
+        if type(value) not in (str, int, float):
+            raise typer.BadParameter(f"in {path}, {written!r} must be text or a number")
+        if value == "":
+            raise typer.BadParameter(f"in {path}, {written!r} is empty. Give it a value, or leave it out.")
+        # As text, a wrong value gets the same message as on the command line. No shell has expanded its `~`.
+        context.default_map[name] = os.path.expanduser(str(value))  # noqa: PTH111 (it need not be a path)
 
 
 def _setting(name: str, help: str, **limits: Any) -> Any:

@@ -21,7 +21,7 @@ from streams.detector import Detector
 from streams.enrich import Enriched
 from streams.pipeline import Pipeline, Storage
 from streams.recordings import Recordings
-from streams.sequencer import Step
+from streams.sequencer import LEAP, Step
 from streams.state import StateFolder
 
 READ_SIZE = 4 << 20
@@ -56,13 +56,14 @@ class Pacer:
 
     def __init__(self, speed: float, stopping: threading.Event) -> None:
         self._speed, self._stopping = speed, stopping
-        self._origin: tuple[float, float] | None = None
+        self._clock = NEVER
+        self._due = 0.0
 
     def __call__(self, step: Step) -> None:
-        if step.clock != NEVER:
-            self._origin = self._origin or (time.monotonic(), step.clock)
-            began, first_clock = self._origin
-            self._stopping.wait(began + (step.clock - first_clock) / self._speed - time.monotonic())
+        gap, self._clock = step.clock - self._clock, step.clock
+        # A leap, as from a first date of 1970, is not worth sitting through.
+        self._due = self._due + gap / self._speed if gap <= LEAP else time.monotonic()
+        self._stopping.wait(min(self._due - time.monotonic(), threading.TIMEOUT_MAX))
 
 
 def play(
@@ -85,13 +86,34 @@ def play(
             description = "Replaying: {:,} events, {:,} alerts".format(*counts)
             progress.update(task, completed=enriched.chunk.progress, description=description)
 
-        try:
-            run_agents(recordings.chunks(pipeline.positions, read_size), workers, detect, stopping.set)
-        except KeyboardInterrupt:
+        with _stop_requests(stopping) as requests:
+            run_agents(recordings.chunks(pipeline.positions, read_size), workers, detect, stopping)
+        if requests:
             pipeline.close()
-            raise
+            raise KeyboardInterrupt
         progress.update(task, description="Making every score exact")
         pipeline.finish()
+
+
+@contextmanager
+def _stop_requests(stopping: threading.Event) -> Iterator[list[int]]:
+    """The first signal only asks for a stop, since a checkpoint must wait until the detector rests.
+
+    A second one interrupts wherever it falls, so nothing may be saved after it.
+    """
+    requests: list[int] = []
+
+    def request(number: int, _: object) -> None:
+        requests.append(number)
+        if len(requests) > 1:
+            raise KeyboardInterrupt
+        # A handler may run inside the main thread's own `set`, whose lock it would wait on for ever.
+        threading.Thread(target=stopping.set).start()
+
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, request))
+        yield requests
 
 
 @contextmanager

@@ -3,19 +3,21 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 import faust
 from faust.app.base import BootStrategy
 
+from graphstore.errors import LurewatchError
 from streams.chunks import Chunk
 from streams.enrich import Enriched
 from streams.workers import enrich_apart
 
 _END = False  # Faust would drop a None.
 _IN_FLIGHT = 4  # Chunks being enriched. A full channel holds up the stage before it.
+_STOP_POLL_SECONDS = 0.1
 
 
 class _NoBroker(BootStrategy):
@@ -25,26 +27,39 @@ class _NoBroker(BootStrategy):
 class _App(faust.App):
     BootStrategy = _NoBroker
 
+    def _create_directories(self) -> None:
+        """Faust would make folders for its tables in the working directory, which may be read-only."""
+
 
 def run_agents(
     chunks: Iterator[Chunk],
     enriching: Executor,
     detect: Callable[[Enriched], None],
-    hurry: Callable[[], None],
+    stopping: threading.Event,
 ) -> None:
     """Pass every chunk through both agents. Whatever a stage raises is raised here, once the detector rests.
 
-    `hurry` is called before waiting for it.
+    Setting `stopping` ends the run early, between two chunks.
     """
     with ThreadPoolExecutor(1, "detect") as detecting:
         try:
-            asyncio.run(_run(chunks, detect, enriching, detecting))
+            asyncio.run(_run(chunks, detect, enriching, detecting, stopping))
+        except BrokenExecutor as error:
+            if not stopping.is_set():  # A service manager signals the workers too.
+                raise LurewatchError(
+                    "An enrich worker died, perhaps for lack of memory."
+                    " With --state, the same command resumes from the last checkpoint."
+                ) from error
         finally:
-            hurry()
+            stopping.set()  # A detector that is pacing itself must not be waited for.
 
 
 async def _run(
-    chunks: Iterator[Chunk], detect: Callable[[Enriched], None], enriching: Executor, detecting: Executor
+    chunks: Iterator[Chunk],
+    detect: Callable[[Enriched], None],
+    enriching: Executor,
+    detecting: Executor,
+    stopping: threading.Event,
 ) -> None:
     loop = asyncio.get_running_loop()
     # Faust's own web server would bind every interface.
@@ -76,7 +91,7 @@ async def _run(
             with failure_ends_the_run():
                 if entry is _END:
                     done.set_result(None)
-                elif not done.done():
+                elif not (done.done() or stopping.is_set()):
                     chunk, promised = entry
                     batch, rejected = await asyncio.wrap_future(promised)
                     await loop.run_in_executor(detecting, detect, Enriched(batch, chunk, rejected))
@@ -91,8 +106,12 @@ async def _run(
     app.flow_control.resume()  # Without a broker nothing else does, and `put` would block.
     reading = asyncio.create_task(read())
     try:
-        await done
+        while not (done.done() or stopping.is_set()):
+            await asyncio.wait([done], timeout=_STOP_POLL_SECONDS)
+        if done.done():
+            done.result()
     finally:
+        done.cancel()
         reading.cancel()
         await app.stop()
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _WORTH_A_PROCESS = 2 << 20  # Bytes.
 _MOST_WORKERS = 4  # More would only wait for the detector.
+_WARM_UP = Chunk("", "", [b'{"type":"post","at":0,"account":"a","id":"1","text":"a"}'])
 
 
 @contextmanager
@@ -28,9 +29,13 @@ def enrich_workers(input_bytes: int | None) -> Iterator[Executor]:
     else:
         workers = min(max((os.cpu_count() or 1) - 1, 1), _MOST_WORKERS)
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
-        pool.submit(
-            enrich_apart, Chunk("", "", [b'{"type":"post","at":0,"account":"a","id":"1","text":"a"}'])
-        )
+        # They inherit the mask. Otherwise a Ctrl-C while they load would print their tracebacks.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            for _ in range(workers):
+                pool.submit(enrich_apart, _WARM_UP)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     try:
         yield pool
     finally:
@@ -47,8 +52,8 @@ def enrich_apart(chunk: Chunk) -> "tuple[Batch, list[Rejected]]":
 
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    # SIGTERM keeps its effect: when one worker dies, the pool ends the others with it and waits for them.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

@@ -57,8 +57,8 @@ def train(
     say(f"Wrote {model.version} to {out}.")
     say(
         f"On the {len(y):,} accounts kept to validate: AUC {roc_auc_score(y.cpu(), scores.cpu()):.3f}."
-        f" The alert threshold, {model.card.threshold:.3f}, flags {flagged[y == 1].mean():.1%} of the bots and"
-        f" {flagged[y == 0].mean():.1%} of the humans."
+        f" The alert threshold, {model.card.threshold:.3f}, flags {flagged[y == 1].mean():.1%} of the bots"
+        f" and {flagged[y == 0].mean():.1%} of the humans."
     )
 
 

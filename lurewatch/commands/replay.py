@@ -1,5 +1,6 @@
 """`replay` and `demo`."""
 
+import math
 import tempfile
 import threading
 import time
@@ -34,6 +35,8 @@ def replay(
     config: options.Config = None,
 ) -> None:
     """Run recordings through the pipeline, and print a summary."""
+    if speed is not None and math.isnan(speed):
+        raise typer.BadParameter("nan is not a speed", param_hint="--speed")
     began = time.monotonic()
     recordings = open_recordings(files)  # First, so that a mistyped name fails at once.
     from streams.workers import enrich_workers
@@ -49,7 +52,11 @@ def replay(
 
             url = stack.enter_context(Server(create_app(pipeline.metrics, lambda: True), host, port)).url
             say(f"Serving {url}/metrics")
-        run.play(pipeline, recordings, workers, speed)
+        try:
+            run.play(pipeline, recordings, workers, speed)
+        except KeyboardInterrupt:
+            say("Stopped. Run the same command to resume." if state else "Stopped.", "yellow")
+            raise
         workers.shutdown()
         totals = summary.totals(pipeline, time.monotonic() - began)
         if as_json:
@@ -57,9 +64,13 @@ def replay(
         else:
             summary.print_report(totals, pipeline, state, daily_budget)
         if serve:
-            say(f"Still serving {url}/metrics. Press Ctrl-C to stop.", "bold")
             with suppress(KeyboardInterrupt):
-                threading.Event().wait()
+                say(f"Still serving {url}/metrics. Press Ctrl-C to stop.", "bold")
+                _wait_for_ctrl_c()
+
+
+def _wait_for_ctrl_c() -> None:
+    threading.Event().wait()
 
 
 def demo(

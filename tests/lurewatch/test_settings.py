@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+
+from tests.harness.events import post, write
+
+
+@pytest.mark.parametrize(
+    ("flags", "variables", "winner"),
+    [
+        pytest.param(["--config", "a.toml"], {}, "file", id="the file alone"),
+        pytest.param([], {"LUREWATCH_CONFIG": "a.toml"}, "file", id="a file named by a variable"),
+        pytest.param(["--config", "a.toml"], {"LUREWATCH_STATE": "variable"}, "variable", id="a variable"),
+        pytest.param(
+            ["--state", "flag", "--config", "a.toml"], {"LUREWATCH_STATE": "variable"}, "flag", id="a flag"
+        ),
+    ],
+)
+def test_flags_outrank_variables_which_outrank_the_file(cli, monkeypatch, flags, variables, winner):
+    Path("a.toml").write_text('state = "file"\ncheckpoint-every = 5\n')
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert cli("replay", write(Path("events"), [post(0, "a")]), *flags).code == 0
+    assert [path.name for path in Path().iterdir() if path.is_dir()] == [winner]
+    assert len(cli("export", "accounts", *flags).rows) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        pytest.param("stat = 'x'", "Did you mean 'state'?", id="a misspelt name"),
+        pytest.param("port = 'many'", "--port", id="text for a number"),
+        pytest.param("port = 70000", "65535", id="out of range"),
+        pytest.param("state = ['x', 'y']", "must be text or a number", id="a list for a folder"),
+        pytest.param("state = false", "must be text or a number", id="a switch for a folder"),
+        pytest.param("state = ''", "is empty", id="an empty folder name"),
+        pytest.param("state: x", "TOML", id="not TOML"),
+    ],
+)
+def test_a_bad_setting_is_refused_by_name(cli, settings, message):
+    Path("a.toml").write_text(settings)
+    result = cli("replay", write(Path("events"), [post(0, "a")]), "--config", "a.toml")
+    assert result.code == 2
+    assert message in result.complaint
+
+
+def test_a_tilde_in_the_file_means_home(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    Path("a.toml").write_text('state = "~/run"')
+    cli("replay", write(Path("events"), [post(0, "a")]), "--config", "a.toml")
+    assert (tmp_path / "home" / "run").is_dir()

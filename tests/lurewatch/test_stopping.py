@@ -1,0 +1,155 @@
+"""Signals, closed pipes and serving, some of which need a real process."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import pytest
+
+from lurewatch import run
+from streams.detector import Detector
+from streams.sequencer import Step
+from streams.state import StateFolder
+from tests.harness.events import HOUR, START
+from tests.harness.replays import everything, replay, simulated_lines
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory, recording):
+    state = tmp_path_factory.mktemp("undisturbed")
+    return SimpleNamespace(totals=replay([recording], state), exports=everything(state), state=state)
+
+
+@contextmanager
+def started(*arguments):
+    command = [sys.executable, "-m", "lurewatch", *map(str, arguments)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, env=os.environ | {"PYTHONUNBUFFERED": ""}, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300  # A first run compiles its inner loops.
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_end(
+    cli, monkeypatch, recording, undisturbed, tmp_path
+):
+    state = tmp_path / "state"
+    with started("replay", "-", "--state", state, "--checkpoint-every", 2) as process:
+        process.stdin.write(b"\n".join(simulated_lines()[:3000]) + b"\n")
+        process.stdin.flush()
+        wait_until(lambda: len(StateFolder(state).checkpoints()) >= 2)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert workers
+    wait_until(lambda: all(map(has_ended, workers)))
+
+    with recording.open() as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        (totals,) = cli("replay", "-", "--state", state, "--json").rows
+    assert 0 < totals["resumed_from"] < 3000
+    assert totals | {"resumed_from": 0, "seconds": 0} == undisturbed.totals
+    rejected = [row | {"source": "-"} for row in undisturbed.exports["rejected"]]
+    assert everything(state) == undisturbed.exports | {"rejected": rejected}
+
+
+@pytest.mark.parametrize(
+    ("signals", "saves"),
+    [
+        pytest.param([signal.SIGINT], True, id="Ctrl-C"),
+        pytest.param([signal.SIGTERM], True, id="SIGTERM"),
+        pytest.param([signal.SIGINT, signal.SIGINT], False, id="a second Ctrl-C saves no half-done tick"),
+    ],
+)
+def test_an_interrupted_run_resumes_to_the_same_end(cli, monkeypatch, recording, undisturbed, signals, saves):
+    tick, play = Detector.tick, run.play
+
+    def interrupted_at_the_fifth(detector, *arguments, **options):
+        for number in signals if detector.ticks == 5 else ():
+            signal.pthread_kill(threading.main_thread().ident, number)
+            time.sleep(0.3)  # Signals that come together count as one.
+        tick(detector, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Detector, "tick", interrupted_at_the_fifth)
+        patch.setattr(run, "play", lambda *arguments: play(*arguments, read_size=30_000))
+        stopped = cli("replay", recording, "--state", "state", "--json")
+    assert (stopped.code, stopped.out) == (130, "")
+    assert "same command to resume" in stopped.err
+    (totals,) = cli("replay", recording, "--state", "state", "--json").rows
+    assert totals["resumed_from"] in (range(1, 5000) if saves else [0])
+    assert everything(Path("state")) == undisturbed.exports
+
+
+def test_a_closed_pipe_gives_no_traceback(undisturbed):
+    with started("export", "features", "--state", undisturbed.state) as process:
+        assert process.stdout.readline().startswith(b'{"account"')
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_the_demo_serves_metrics_until_it_is_stopped():
+    with started("demo", "--accounts", 100, "--events", 2000, "--port", 0) as process:
+        said = next(line for line in process.stderr if line.startswith(b"Still serving"))
+        url = re.search(r"http://127\.0\.0\.1:\d+/metrics", said.decode())[0]
+        assert "lurewatch_simulated 1.0" in httpx.get(url, trust_env=False).text
+        process.terminate()
+        assert process.wait() == 0
+        assert b"Likely bots (simulated)" in process.stdout.read()
+
+
+def test_a_replay_serves_its_totals_as_metrics(cli, monkeypatch, recording, undisturbed):
+    said, scraped = [], []
+
+    def scrape_and_press_ctrl_c():
+        scraped.append(httpx.get(re.search(r"http://\S+/metrics", said[0])[0], trust_env=False).text)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("lurewatch.commands.replay.say", lambda message, *_: said.append(message))
+    monkeypatch.setattr("lurewatch.commands.replay._wait_for_ctrl_c", scrape_and_press_ctrl_c)
+    assert cli("replay", recording, "--serve", "--port", 0).code == 0
+    samples = {name: float(value) for name, value in re.findall(r"^(lurewatch\S+) (\S+)$", scraped[0], re.M)}
+    bots = undisturbed.totals["alerts"]["bot"]
+    assert sum(value for name, value in samples.items() if "_events_total{type=" in name) == 5003
+    assert samples['lurewatch_alerts_total{kind="bot"}'] == bots
+    assert samples['lurewatch_open_cases{kind="bot"}'] == bots
+    assert samples["lurewatch_tick_duration_seconds_count"] == samples["lurewatch_ticks_total"] > 20
+
+
+@pytest.mark.parametrize(
+    ("clocks", "waits"),
+    [
+        pytest.param([START, START + HOUR, START + 3 * HOUR], [0, 60, 180], id="an hour takes a minute"),
+        pytest.param([0, START, START + HOUR], [0, 0, 60], id="a first date of 1970 is not sat through"),
+    ],
+)
+def test_pacing(monkeypatch, clocks, waits):
+    asked = []
+    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=lambda: 1000.0))
+    pacer = run.Pacer(60, SimpleNamespace(wait=asked.append))
+    for clock in clocks:
+        pacer(Step(clock=clock))
+    assert asked == waits
