@@ -38,7 +38,7 @@ def parse_only(recording: Path) -> float:
     return time.perf_counter() - began
 
 
-def main(events: int = 1_000_000, plain_events: int = 30_000, seed: int = 11, device: str = "cpu") -> None:
+def main(events: int = 1_000_000, plain_events: int = 250_000, seed: int = 11, device: str = "cpu") -> None:
     """The plain build gets a prefix, which flatters it: its ticks slow down as the graph grows."""
     with tempfile.TemporaryDirectory() as name:
         recording, warm_up = Path(name) / "events.jsonl", Path(name) / "warm-up.jsonl"

@@ -45,7 +45,7 @@ class Ramps(nn.Module):
             for low, high in pairwise(knots):
                 centre = np.clip((known - low) / (high - low), 0, 1).mean()
                 columns.append((feature, low, 1 / (high - low), centre))
-        table = torch.tensor(columns, dtype=torch.float32).T
+        table = torch.tensor(columns, dtype=torch.float32).reshape(-1, 4).T
         return cls(table[0].long(), *(row.clone() for row in table[1:]))
 
     def forward(self, x: Tensor) -> Tensor:

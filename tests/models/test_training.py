@@ -125,3 +125,12 @@ def test_a_model_that_does_not_fit_is_refused(saved, tmp_path, name, damage, mes
     (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
     with pytest.raises(ModelError, match=message):
         Model.load(tmp_path)
+
+
+def test_a_set_of_nothing_but_labels_is_refused():
+    from models.features.names import FEATURES
+    from models.horfbot.network import Shape
+    from models.horfbot.training import new_forest
+
+    with pytest.raises(ModelError, match="Nothing is known"):
+        new_forest(torch.full((20, len(FEATURES)), torch.nan), Shape())
