@@ -80,3 +80,51 @@ class Rejected(Struct, frozen=True):
     source: str
     line: int
     reason: str
+
+
+class Shared(Struct, frozen=True):
+    """One thing that members of a campaign did together. It holds no text, so a delete leaves nothing here."""
+
+    signal: str
+    """One of `SIGNALS`."""
+    at: float
+    members: int
+    seconds: float
+    """From the first of them to the last."""
+    post: int | None = None
+    """For `GraphView.post`: a member's post with the text or link, or the post that was reposted or liked."""
+    target: str | None = None
+    """The account that they followed, or whose post they reposted or liked."""
+
+
+SIGNALS = ("same_text", "same_link", "co_repost", "co_like", "co_follow", "signup_burst", "bot_scores")
+
+
+class Campaign(Struct, frozen=True):
+    """A group of accounts that act together more often than chance allows, as it stands now."""
+
+    id: str
+    """It stays the same as the campaign grows."""
+    accounts: list[str]
+    signals: dict[str, int]
+    """For each of `SIGNALS` that applies, the occasions or, for the last two, the members."""
+    first_at: float
+    last_at: float
+    score: float
+    shared: list[Shared]
+    """The latest 200 at most, oldest first."""
+    ties: list[tuple[int, int, float]]
+    """The strongest few hundred: two positions in `accounts`, and a weight."""
+    absorbed: list[str] = []
+    """Ids of the campaigns that have merged into this one."""
+
+
+class Associate(Struct, frozen=True):
+    """An account that closely resembles, or works with, bots that a moderator has confirmed."""
+
+    account: str
+    handle: str | None
+    strength: float
+    """From 0 to 1."""
+    reasons: list[str]
+    """In plain words, with counts. They name no account and quote no post."""

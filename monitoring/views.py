@@ -1,0 +1,114 @@
+"""What the console needs to read of the graph. The detector provides it, and stays free to change.
+
+Every method may be called from any thread while a pipeline runs, takes a few milliseconds at most, and
+changes nothing. Times are Unix seconds. An erased account is unknown everywhere.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from monitoring.records import Norm, Suspect
+
+
+class Brief(Struct, frozen=True):
+    """Enough of an account to list it or draw it."""
+
+    account: str
+    handle: str | None
+    bot_score: float | None
+    label: str | None
+    known_bot: bool
+
+
+class AccountView(Struct, frozen=True):
+    account: str
+    handle: str | None
+    name: str | None
+    bio: str | None
+    url: str | None
+    created_at: float | None
+    status: str | None
+    label: str | None
+    known_bot: bool
+    bot_score: float | None
+    susceptibility: float | None
+    target_class: str | None
+    now: Suspect
+    """Its features, votes and neighbours as they are now, for fresh reasons. The score is 0 if it has none."""
+    history: list[tuple[float, float]]
+    """Times and bot scores, oldest first: the latest few times that the score moved."""
+    activity: list[int]
+    """Its recent posts, follows and likes in each hour of the week, from Monday 00:00 UTC."""
+
+
+class PostView(Struct, frozen=True):
+    id: str
+    account: str
+    at: float
+    kind: str
+    """`post`, `reply`, `quote` or `repost`."""
+    text: str | None
+    urls: list[str]
+    target: str | None
+
+
+class Link(Struct, frozen=True):
+    account: str
+    target: str
+    kind: str
+    """`follow` or `interaction`."""
+
+
+class Surroundings(Struct, frozen=True):
+    accounts: list[Brief]
+    """The account itself comes first."""
+    links: list[Link]
+    """Among all of those."""
+
+
+class AtRisk(Struct, frozen=True):
+    """A person whom known bots have followed within the waiting period, and who has not followed back."""
+
+    account: str
+    handle: str | None
+    susceptibility: float
+    bots: list[str]
+    approached_at: float
+    features: dict[str, float]
+
+
+class Health(Struct, frozen=True):
+    model: str
+    threshold: float
+    susceptibility_learned: bool
+    caveats: list[str]
+    """What the source lacks that the models lean on."""
+    running: bool
+    """Whether a recording or a live source is being read."""
+
+
+class GraphView(Protocol):
+    def health(self) -> Health: ...
+
+    def norms(self) -> Mapping[str, Norm]: ...
+
+    def briefs(self, accounts: Sequence[str]) -> dict[str, Brief]:
+        """Unknown accounts are left out."""
+
+    def account(self, account: str) -> AccountView | None: ...
+
+    def posts(self, account: str, limit: int) -> list[PostView]:
+        """Newest first."""
+
+    def post(self, key: int) -> PostView | None:
+        """The post that a campaign's `Shared.post` points to, unless it is deleted or no longer held."""
+
+    def surroundings(self, account: str, limit: int) -> Surroundings: ...
+
+    def at_risk(self, limit: int, offset: int) -> tuple[list[AtRisk], int]:
+        """A page of them, the most susceptible first, and how many there are in all."""
+
+    def unflagged(self, count: int) -> tuple[list[str], int]:
+        """A uniform random draw of the scored accounts that have raised no bot alert, and how many those are."""
