@@ -140,7 +140,7 @@ FACTS = (
 """Numbers that describe an account. NaN is unknown; `status` and `label` index the two tuples below."""
 
 STATUSES = ("active", "deactivated", "suspended")
-LABELS = ("bot", "human")
+LABELS = ("bot", "human", "none")  # The last withdraws a verdict.
 TEXTS = ("handle", "name", "bio", "url")
 ProfileTexts = tuple[str | None, str | None, str | None, str | None]
 
@@ -154,6 +154,7 @@ class Batch:
     posts: np.ndarray  # POST
     bodies: Ragged  # uint8: a PostBody for each post.
     words: Ragged  # uint32: each post's distinct word hashes, without stop words.
+    links: Ragged  # uint64: keys of each post's normalised links. A repost has none.
     mentions: Ragged  # uint64: keys of the accounts that each post mentions.
     facts: np.ndarray  # float64 [profiles, FACTS]
     texts: list[ProfileTexts]  # Beside `facts`; None is unknown.
@@ -184,6 +185,7 @@ class Batch:
             posts=np.concatenate([part.posts for part in parts], dtype=POST),
             bodies=Ragged.join([part.bodies for part in parts]),
             words=Ragged.join([part.words for part in parts]),
+            links=Ragged.join([part.links for part in parts]),
             mentions=Ragged.join([part.mentions for part in parts]),
             facts=np.concatenate([part.facts for part in parts]),
             texts=[texts for part in parts for texts in part.texts],

@@ -33,6 +33,7 @@ from graphstore.ragged import Ragged
 from models.text import analyse
 from streams.chunks import Chunk
 from streams.events import Content, Event, Label, Profile, Status
+from streams.links import link_keys
 from streams.parsing import Rejected, parse
 
 _KINDS = {kind: int(Kind[kind.__name__.upper()]) for kind in get_args(Event)}
@@ -97,6 +98,7 @@ def to_batch(events: Sequence[Event], lines: Sequence[int] | None = None) -> Bat
         posts=measured,
         bodies=_bodies(posts),
         words=words,
+        links=_links(posts),
         mentions=Ragged.from_lengths(mention_keys, list(map(len, mentioned))),
         facts=_facts(facts),
         texts=_texts(facts),
@@ -170,6 +172,11 @@ def _overwrite(measured: np.ndarray, signal: str, counts: list[int]) -> None:
     """What the event says outranks what was found in its text. A count of -1 says nothing."""
     given = np.array(counts, np.int64)
     np.copyto(measured["signals"][:, SIGNALS.index(signal)], given, where=given >= 0)
+
+
+def _links(posts: list[Content]) -> Ragged:
+    keys = [() if post.repost_of or post.urls == [] else link_keys(post) for post in posts]
+    return Ragged.from_lengths(np.fromiter(chain.from_iterable(keys), np.uint64), list(map(len, keys)))
 
 
 def _bodies(posts: list[Content]) -> Ragged:

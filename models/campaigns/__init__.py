@@ -1,0 +1,1 @@
+"""Finding groups of accounts that act together more often than chance allows."""

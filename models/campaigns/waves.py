@@ -1,0 +1,155 @@
+"""The log of recent actions, and the waves in it."""
+
+import numpy as np
+
+from graphstore.index import ABSENT, KeyIndex
+from graphstore.snapshot import Stored
+from graphstore.table import NEVER, Table
+from models.campaigns.actions import Actions
+from models.campaigns.bursts import find_bursts
+from models.campaigns.chains import UNLIMITED, push, walk
+
+RETENTION = 30 * 86_400.0
+MOST_ACTIONS = 8_000_000
+"""The log is cut back to the retention, and to two thirds of this, when it is half as much again."""
+
+UNSEEN_ACCOUNTS = 2_000
+"""Added to the accounts seen, so that a ring is still a surprise in a recording of little else."""
+
+_SMALL_SUBJECT = 256
+_UNLISTED = -2
+
+
+class Waves(Stored):
+    """A wave is a burst of accounts on one subject. It goes by the row of its first action.
+
+    Adding an action is amortised O(1). A subject's waves are worked out anew from all its actions, so the
+    order of arrival does not matter.
+    """
+
+    def __init__(self) -> None:
+        self.actions = Table(
+            at=np.float64(NEVER),
+            deed=np.uint64(0),
+            account=np.int32(ABSENT),  # ABSENT once erased.
+            target=np.int32(ABSENT),
+            subject=np.int32(ABSENT),
+            signal=np.uint8(0),
+            wave=np.int32(ABSENT),
+            next_on_subject=np.int32(ABSENT),
+            next_in_wave=np.int32(ABSENT),
+            next_of_account=np.int32(_UNLISTED),  # Chains the actions that have ever been in a wave.
+            size=np.int32(0),  # This and the next describe the wave that it begins.
+            fades=np.bool_(False),
+        )
+        self.index = KeyIndex()
+        self.subjects = Table(
+            head=np.int32(ABSENT), actions=np.int32(0), unread=np.int32(0), read_at=np.float64(NEVER)
+        )
+        self.accounts = Table(head=np.int32(ABSENT), actions=np.int32(0))
+        self.waiting = Table(subject=np.int32(ABSENT))  # Has unread actions. May repeat.
+        self.active = 0  # Accounts with an action.
+        self.trimmed_at = float(NEVER)
+
+    def add(self, new: Actions, accounts: int) -> None:
+        self.accounts.grow_to(accounts)
+        subject = self.index.intern(new.subject)
+        self.subjects.grow_to(len(self.index))
+        rows = self.actions.append(**(new._asdict() | {"subject": subject}))
+        push(self.subjects["head"], self.actions["next_on_subject"], subject, rows)
+        self.active += len(np.unique(new.account[self.accounts["actions"][new.account] == 0]))
+        np.add.at(self.accounts["actions"], new.account, np.int32(1))
+        np.add.at(self.subjects["actions"], subject, np.int32(1))
+        self._mark_unread(subject)
+
+    def erase(self, accounts: np.ndarray) -> None:
+        log = self.actions
+        rows = np.flatnonzero(np.isin(log["account"], accounts))
+        self._mark_unread(log["subject"][rows])
+        log.blank(rows, "at", "deed", "account", "target", "signal")
+        self.accounts.blank(accounts[accounts < len(self.accounts)])
+
+    def trim(self, clock: float) -> None:
+        """Forget old actions when it is time to. The rest count as unread."""
+        if self.trimmed_at == NEVER:
+            self.trimmed_at = clock
+        log = self.actions
+        if len(log) <= MOST_ACTIONS and not clock > self.trimmed_at + RETENTION / 2:
+            return
+        self.trimmed_at = clock
+        rows = np.flatnonzero(log["at"] >= clock - RETENTION)
+        if (surplus := len(rows) - 2 * MOST_ACTIONS // 3) > 0:
+            rows = np.sort(rows[np.argsort(log["at"][rows], kind="stable")[surplus:]])
+        if len(rows) == len(log):
+            return
+        kept = Actions(*(log[name][rows] for name in Actions._fields))
+        kept = kept._replace(subject=self.index.keys[kept.subject], account=kept.account.astype(np.int64))
+        accounts = len(self.accounts)
+        for table in (log, self.subjects, self.accounts, self.waiting):
+            table.keep(rows[:0])
+        self.index, self.active = KeyIndex(), 0
+        self.add(kept, accounts)
+
+    def refresh(self, clock: float, *, everything: bool) -> np.ndarray:
+        """Read the subjects that have new actions, and return the waves that are new or have changed."""
+        log, subjects = self.actions, self._take_due(clock, everything)
+        subject, rows = walk(self.subjects["head"][subjects], log["next_on_subject"])
+        size_before = log["size"][rows]
+        log.blank(rows, "wave", "next_in_wave", "size", "fades")
+        order = np.lexsort((log["at"][rows], subject))
+        order = order[log["account"][rows[order]] != ABSENT]
+        rows = rows[order]
+        leader, size, fades = find_bursts(subject[order], log["at"][rows], log["account"][rows])
+
+        log["size"][rows], log["fades"][rows] = size, fades
+        joined, wave = rows[leader >= 0], rows[leader[leader >= 0]]
+        log["wave"][joined] = wave
+        followed = np.flatnonzero(wave[1:] == wave[:-1])
+        log["next_in_wave"][joined[followed]] = joined[followed + 1]
+        new = joined[log["next_of_account"][joined] == _UNLISTED]
+        new = new[np.argsort(log["at"][new], kind="stable")]
+        push(self.accounts["head"], log["next_of_account"], log["account"][new].astype(np.int64), new)
+        return rows[(size > 0) & (size != size_before[order])]
+
+    def within(self, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The actions in these waves, in time order, as (position in `waves`, row)."""
+        which, rows = walk(waves, self.actions["next_in_wave"])
+        present = self.actions["account"][rows] != ABSENT
+        return which[present], rows[present]
+
+    def joined_by(self, accounts: np.ndarray, limit: int = UNLIMITED) -> tuple[np.ndarray, np.ndarray]:
+        """These accounts' latest actions in waves, as (position in `accounts`, row)."""
+        which, rows = walk(self.accounts["head"][accounts], self.actions["next_of_account"], limit)
+        standing = self.actions["wave"][rows] != ABSENT
+        return which[standing], rows[standing]
+
+    @property
+    def population(self) -> int:
+        return self.active + UNSEEN_ACCOUNTS
+
+    def crowd(self, waves: np.ndarray) -> np.ndarray:
+        """How popular each wave's subject is: the geometric mean of its accounts then and its actions ever."""
+        overall = self.subjects["actions"][self.actions["subject"][waves]]
+        return np.sqrt(self.actions["size"][waves].astype(np.float64) * overall)
+
+    def surprise(self, accounts: np.ndarray, crowd: np.ndarray) -> np.ndarray:
+        """Nats of meeting each account in such a crowd, if crowds drew accounts by their activity alone."""
+        usual = len(self.actions) / max(self.active, 1)
+        # An account that has hardly been seen is not thereby unlikely to act.
+        activity = np.maximum(self.accounts["actions"][accounts] / usual, 1)
+        return -np.log(-np.expm1(-crowd * activity / self.population))
+
+    def _mark_unread(self, subjects: np.ndarray) -> None:
+        np.add.at(self.subjects["unread"], subjects, np.int32(1))
+        self.waiting.append(subject=subjects[self.subjects["actions"][subjects] > 1])
+
+    def _take_due(self, clock: float, everything: bool) -> np.ndarray:
+        """A large subject waits until it has grown by a quarter, or for a second an action."""
+        table, waiting = self.subjects, np.unique(self.waiting["subject"])
+        actions = table["actions"][waiting]
+        due = (actions <= _SMALL_SUBJECT) | (4 * table["unread"][waiting] >= actions) | everything
+        due |= table["read_at"][waiting] + actions <= clock
+        self.waiting.shrink_to(0)
+        self.waiting.append(subject=waiting[~due])
+        table["unread"][waiting[due]], table["read_at"][waiting[due]] = 0, clock
+        return waiting[due]
