@@ -1,1 +1,1 @@
-"""Alert policy, cases and metrics."""
+"""Alert policy, cases, verdicts, metrics, the API and the console."""

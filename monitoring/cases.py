@@ -1,48 +1,33 @@
-"""Alerts, and the cases that they open.
+"""Alerts, and the cases that they open: what a pipeline writes, and an export reads.
 
-A case is `open` until a verdict makes it `confirmed`, `dismissed` or `closed`. Every write can be repeated
-without effect, as happens when a run resumes. There is at most one case for each account and kind, and it
-stays until the account is erased.
+Every write can be repeated without effect, as happens when a run resumes. There is at most one case for each
+campaign, and for each account and kind. An erased account is never added again.
 """
 
-import heapq
 import math
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
 from itertools import chain, islice
+from sqlite3 import Connection
 
-import msgspec
-
+from monitoring.casework import alerts as stored_alerts
+from monitoring.casework import associates as stored_associates
+from monitoring.casework import campaigns as stored_campaigns
+from monitoring.casework import ranking, status, tombstones
 from monitoring.database import PAGE_ROWS, Database
+from monitoring.erasure import erase
 from monitoring.errors import MonitoringError
-from monitoring.records import BOT, KINDS, SUSCEPTIBLE, Alert, Case
-from monitoring.wording import DAY
+from monitoring.records import CAMPAIGN, KINDS, LABELS, Alert, Associate, Campaign, Case
 
 __all__ = ["DAILY_BUDGET", "Cases", "Database"]
 
 DAILY_BUDGET = 200
 
-# A bot is nobody's target; a later `human` verdict takes that back.
-_STATUS_AFTER = {
-    "bot": {BOT: "confirmed", SUSCEPTIBLE: "closed"},
-    "human": {BOT: "dismissed", SUSCEPTIBLE: "open"},
-}
-
-_QUEUED = "status = 'open' AND hidden = 0 AND kind = :kind"
-# Hops along the index from one day to the next; DISTINCT would visit every case.
-_QUEUED_DAYS = f"""
-    WITH RECURSIVE days (day) AS (
-        SELECT min(day) FROM cases WHERE {_QUEUED}
-        UNION ALL
-        SELECT (SELECT min(day) FROM cases WHERE {_QUEUED} AND day > days.day) FROM days WHERE day NOT NULL
-    )
-    SELECT day FROM days WHERE day NOT NULL"""
-_BEST_OF_DAY = f"""
-    SELECT -score, id FROM cases WHERE {_QUEUED} AND day = :day ORDER BY score DESC, id LIMIT :budget"""
-
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Alert).decode
+_REMEMBER = """
+    INSERT INTO verdicts (account, entry, label, at, renewals)
+    VALUES (:account, 0, :label, :at,
+        coalesce((SELECT renewals FROM cases WHERE subject = :account AND kind = 'bot'), 0))
+    ON CONFLICT DO UPDATE SET label = :label, at = :at, renewals = excluded.renewals
+    WHERE :at > at OR (:at = at AND :label != label)"""
 
 
 class Cases:
@@ -52,21 +37,38 @@ class Cases:
         self._database = database
 
     def add(self, alerts: Iterable[Alert]) -> None:
-        """Store the alerts whose ids are new, and open a case for each account that has none of that kind."""
-        alerts = [_checked(alert) for alert in alerts]
-        if not alerts:
-            return
+        """Store the alerts whose ids are new, and open a case for each account that has none of that kind.
+
+        A verdict that the account already has settles the case at once. A further alert is new evidence,
+        and reopens a dismissed case.
+        """
+        if checked := [_checked(alert) for alert in alerts]:
+            with self._database.transaction() as connection:
+                stored_alerts.add(connection, checked)
+
+    def put_campaigns(self, campaigns: Sequence[Campaign], *, at: float, model: str) -> None:
+        """Open or update a case for each. Its alert is raised the first time, at `at`."""
+        for campaign in campaigns:
+            if not all(map(math.isfinite, (campaign.score, campaign.first_at, campaign.last_at, at))):
+                raise MonitoringError(f"campaign {campaign.id} needs a score and times that are numbers")
+        if campaigns:
+            with self._database.transaction() as connection:
+                for campaign in campaigns:
+                    stored_campaigns.put(connection, campaign, at=at, model=model)
+
+    def drop_campaigns(self, ids: Iterable[str]) -> None:
+        """Remove these campaigns, with their cases and alerts. Their members get their own cases back."""
+        for identity in ids:
+            with self._database.transaction() as connection:
+                stored_campaigns.drop(connection, identity)
+
+    def put_associates(self, associates: Sequence[Associate], *, at: float) -> None:
+        """Make these, and no others, the accounts that are raised to the top of the queue."""
+        for associate in associates:
+            if not math.isfinite(associate.strength):
+                raise MonitoringError(f"an associate needs a strength, and has {associate.strength}")
         with self._database.transaction() as connection:
-            connection.executemany(
-                "INSERT INTO cases (id, kind, subject, day, score) VALUES (?, ?, ?, ?, ?)"
-                " ON CONFLICT DO NOTHING",
-                [(a.id, a.kind, a.accounts[0], int(a.at // DAY), a.score) for a in alerts],
-            )
-            connection.executemany(
-                "INSERT INTO alerts (id, case_id, kind, place, body) SELECT ?, id, kind, ?, ? FROM cases"
-                " WHERE subject = ? AND kind = ? ON CONFLICT DO NOTHING",
-                [(a.id, -a.score, _encode(a), a.accounts[0], a.kind) for a in alerts],
-            )
+            stored_associates.replace_all(connection, associates, at)
 
     def alerts(self, kind: str | None = None, limit: int | None = None) -> Iterator[Alert]:
         """Every alert, whatever became of its case: by kind, then by frozen score, then by id."""
@@ -74,19 +76,27 @@ class Cases:
         page = PAGE_ROWS if limit is None else min(limit, PAGE_ROWS)
         return islice(chain.from_iterable(self._ranked(each, page) for each in kinds), limit)
 
+    def campaigns(self) -> Iterator[Campaign]:
+        """Every campaign as it stands, by id."""
+        after = ""
+        query = "SELECT id, body FROM campaigns WHERE id > ? ORDER BY id LIMIT ?"
+        while rows := self._database.read(query, (after, PAGE_ROWS)):
+            yield from (stored_campaigns.decode(body) for _, body in rows)
+            after = rows[-1][0]
+
     def queue(self, limit: int | None = None, daily_budget: int = DAILY_BUDGET) -> list[Case]:
-        """Open cases by kind, then by latest score, then by id.
+        """The open cases that have an alert: raised ones, then by kind, latest score and id.
 
         Of those opened on one day (UTC, event time), only the best `daily_budget` of each kind are in it.
-        The others move up as those are settled.
+        The others move up as those are settled. A campaign's `account` is its id.
         """
         if daily_budget < 0:
             raise MonitoringError(f"the daily budget cannot be negative, and is {daily_budget}")
-        ids: list[str] = []
         with self._database.snapshot() as connection:
-            for kind in KINDS:
-                ids += _queued(connection, kind, None if limit is None else limit - len(ids), daily_budget)
-            return [_case(connection, case_id) for case_id in ids]
+            cases = (
+                _case(connection, case) for case in ranking.queued(connection, KINDS, daily_budget, limit)
+            )
+            return [case for case in cases if case]
 
     def counts(self) -> dict[str, int]:
         """Stored alerts, for every kind."""
@@ -101,25 +111,36 @@ class Cases:
         return dict(self._database.read("SELECT kind, open FROM tallies"))
 
     def rescore(self, kind: str, scores: Mapping[str, float]) -> None:
-        """Move these accounts' open cases in the queue. A score of NaN is unknown, and moves nothing."""
+        """Move these accounts' unsettled cases in the queue. A score of NaN is unknown, and moves nothing."""
         _known(kind)
         self._write(
-            "UPDATE cases SET score = ? WHERE subject = ? AND kind = ? AND status = 'open'",
-            [(float(score), account, kind) for account, score in scores.items() if not math.isnan(score)],
-        )
-
-    def settle(self, labels: Mapping[str, str]) -> None:
-        """Apply verdicts, `bot` or `human`, to these accounts' cases. The latest verdict stands."""
-        if unknown := set(labels.values()) - _STATUS_AFTER.keys():
-            raise MonitoringError(f"a label is 'bot' or 'human', not {min(unknown)!r}")
-        self._write(
-            "UPDATE cases SET status = ? WHERE subject = ? AND kind = ?",
+            "UPDATE cases SET score = ? WHERE subject = ? AND kind = ? AND score != ?"
+            " AND status IN ('open', 'folded', 'sampled')",
             [
-                (status, account, kind)
-                for account, label in labels.items()
-                for kind, status in _STATUS_AFTER[label].items()
+                (float(score), account, kind, float(score))
+                for account, score in scores.items()
+                if not math.isnan(score)
             ],
         )
+
+    def settle(self, labels: Mapping[str, str], *, at: float = 0.0) -> None:
+        """Apply and remember a recording's labels: `bot`, `human` or `none`.
+
+        They outrank only those verdicts that moderators gave before `at`, so a resumed run rolls none back.
+        """
+        if unknown := set(labels.values()).difference(LABELS):
+            raise MonitoringError(f"a label is 'bot', 'human' or 'none', not {min(unknown)!r}")
+        if not labels:
+            return
+        with self._database.transaction() as connection:
+            erased = tombstones.buried(connection, labels)
+            changed = [
+                account
+                for account, label in labels.items()
+                if account not in erased
+                and connection.execute(_REMEMBER, {"account": account, "label": label, "at": at}).rowcount
+            ]
+            status.refresh(connection, changed, status.campaigns_of(connection, changed))
 
     def hide(self, accounts: Iterable[str]) -> None:
         """Take the cases of suspended or deactivated accounts out of the queue."""
@@ -129,8 +150,10 @@ class Cases:
         self._write("UPDATE cases SET hidden = 0 WHERE subject = ? AND hidden", list(zip(accounts)))
 
     def erase(self, accounts: Iterable[str]) -> None:
-        """Remove these accounts' cases, alerts and evidence. `Database.scrub` then clears the disk."""
-        self._write("DELETE FROM cases WHERE subject = ?", list(zip(accounts)))
+        """Remove all that is held on these accounts. `Database.scrub` then clears the disk."""
+        if erased := set(accounts):
+            with self._database.transaction() as connection:
+                erase(connection, erased)
 
     def _write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
@@ -139,31 +162,25 @@ class Cases:
 
     def _ranked(self, kind: str, page: int) -> Iterator[Alert]:
         after = (-math.inf, "")
-        while rows := self._database.read(
-            "SELECT place, id, body FROM alerts WHERE kind = ? AND (place, id) > (?, ?)"
-            " ORDER BY place, id LIMIT ?",
-            (kind, *after, page),
-        ):
-            yield from (_decode(body) for _, _, body in rows)
+        while True:
+            with self._database.snapshot() as connection:
+                rows = connection.execute(
+                    "SELECT place, id, body FROM alerts WHERE kind = ? AND (place, id) > (?, ?)"
+                    " ORDER BY place, id LIMIT ?",
+                    (kind, *after, page),
+                ).fetchall()
+                alerts = [stored_alerts.decode(connection, body) for *_, body in rows]
+            if not rows:
+                return
+            yield from alerts
             after = rows[-1][:2]
 
 
-def _queued(connection: sqlite3.Connection, kind: str, limit: int | None, budget: int) -> list[str]:
-    with ExitStack() as cursors:
-        days = [
-            cursors.enter_context(
-                closing(connection.execute(_BEST_OF_DAY, {"kind": kind, "day": day, "budget": budget}))
-            )
-            for (day,) in connection.execute(_QUEUED_DAYS, {"kind": kind}).fetchall()
-        ]
-        return [case_id for _, case_id in islice(heapq.merge(*days), limit)]
-
-
-def _case(connection: sqlite3.Connection, case_id: str) -> Case:
-    account, score, body = connection.execute(
-        "SELECT subject, score, body FROM cases JOIN alerts USING (id) WHERE id = ?", (case_id,)
+def _case(connection: Connection, case: str) -> Case | None:
+    row = connection.execute(
+        "SELECT subject, score, body FROM cases JOIN alerts ON alerts.id = alert WHERE cases.id = ?", (case,)
     ).fetchone()
-    return Case(account, score, _decode(body))
+    return Case(row[0], row[1], stored_alerts.decode(connection, row[2])) if row else None
 
 
 def _known(kind: str) -> str:
@@ -173,7 +190,8 @@ def _known(kind: str) -> str:
 
 
 def _checked(alert: Alert) -> Alert:
-    _known(alert.kind)
+    if _known(alert.kind) == CAMPAIGN:
+        raise MonitoringError(f"alert {alert.id} is a campaign's, and those come from put_campaigns")
     # Erasure finds an alert through its case's subject, and would miss any other account in it.
     if len(alert.accounts) != 1:
         raise MonitoringError(f"alert {alert.id} must name one account, and names {len(alert.accounts)}")

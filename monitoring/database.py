@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -23,25 +23,26 @@ _PRAGMAS = (
 
 
 class Database:
-    """One connection, which threads take in turn. Other processes may open the same file at any time.
+    """One connection for writes and one for reads, each taken by threads in turn.
 
-    With no path it lives in memory. A write waits up to `busy_seconds` for another process's to end.
+    Other processes may open the same file at any time. A write waits up to `busy_seconds` for another's to
+    end, and a read waits for no write. With no path it lives in memory, where one connection does both.
     """
 
     def __init__(self, path: Path | None, *, busy_seconds: float = 30.0) -> None:
         self._name = "the database in memory" if path is None else str(path)
-        self._lock = threading.RLock()
-        with self._held():
-            self._connection = sqlite3.connect(
-                ":memory:" if path is None else path,
-                timeout=busy_seconds,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+        self._busy_seconds = busy_seconds
+        self._write_lock = threading.RLock()
+        self._read_lock = self._write_lock if path is None else threading.RLock()
+        self._writing_thread: int | None = None
+        with self._held(self._write_lock):
+            self._writer = self._reader = _connect(path, busy_seconds)
             try:
                 self._prepare()
+                if path is not None:
+                    self._reader = _connect(path, busy_seconds)
             except BaseException:
-                self._connection.close()
+                self._writer.close()
                 raise
 
     def __enter__(self) -> Self:
@@ -51,38 +52,72 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        with self._held():
-            self._connection.close()
+        with self._held(self._write_lock), self._read_lock:
+            self._reader.close()
+            self._writer.close()
 
-    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on disk when it ends. One opened inside another becomes part of that."""
-        return self._within("BEGIN IMMEDIATE")
+        with self._held(self._write_lock):
+            outer, self._writing_thread = self._writing_thread, threading.get_ident()
+            try:
+                with _within(self._writer, "BEGIN IMMEDIATE"):
+                    yield self._writer
+            finally:
+                self._writing_thread = outer
 
-    def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
-        """For several reads that must agree. It does not wait for another process's writes."""
-        return self._within("BEGIN")
+    def write_if_idle(self, write: Callable[[sqlite3.Connection], None]) -> None:
+        """Run `write` in a transaction, unless that would mean waiting for another writer."""
+        if not self._write_lock.acquire(blocking=False):
+            return
+        try:
+            self._writer.execute("PRAGMA busy_timeout = 0")
+            with self.transaction() as connection:
+                write(connection)
+        except MonitoringError as error:
+            if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+        finally:
+            self._writer.execute(f"PRAGMA busy_timeout = {round(self._busy_seconds * 1000)}")
+            self._write_lock.release()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """For several reads that must agree. Inside a transaction, it sees that transaction's writes."""
+        lock, connection = self._for_reading()
+        with self._held(lock), _within(connection, "BEGIN"):
+            yield connection
 
     def read(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._held():
-            return self._connection.execute(query, parameters).fetchall()
+        lock, connection = self._for_reading()
+        with self._held(lock):
+            return connection.execute(query, parameters).fetchall()
 
     def scrub(self) -> None:
         """Make deleted bytes leave the file and its log. It rewrites the file, so call it sparingly."""
-        with self._held():
+        with self._held(self._write_lock):
+            # The search index only marks words as deleted.
+            self._writer.execute("INSERT INTO search (search) VALUES ('rebuild')")
             # secure_delete misses the copies that a row left behind when it moved between pages.
-            self._connection.execute("VACUUM")
-            blocked = self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            self._writer.execute("VACUUM")
+            blocked = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         if blocked:
             raise MonitoringError(
                 f"deleted data is still in {self._name}, because another program is reading it;"
                 " close that program and try again"
             )
 
+    def _for_reading(self) -> tuple[AbstractContextManager[object], sqlite3.Connection]:
+        if self._writing_thread == threading.get_ident():
+            return self._write_lock, self._writer
+        return self._read_lock, self._reader
+
     def _prepare(self) -> None:
         # The version comes first, so that a file which is refused is also left untouched.
         version = self._version()
         for pragma in _PRAGMAS:
-            self._connection.execute(f"PRAGMA {pragma}")
+            self._writer.execute(f"PRAGMA {pragma}")
         if version == len(schema.MIGRATIONS):
             return
         with self.transaction() as connection:
@@ -93,7 +128,7 @@ class Database:
             connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
 
     def _version(self) -> int:
-        version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]
+        version: int = self._writer.execute("PRAGMA user_version").fetchone()[0]
         if version > len(schema.MIGRATIONS):
             raise MonitoringError(
                 f"{self._name} has schema version {version}, and this lurewatch reads up to"
@@ -102,24 +137,32 @@ class Database:
         return version
 
     @contextmanager
-    def _within(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._held():
-            connection = self._connection
-            if connection.in_transaction:
-                yield connection
-                return
-            connection.execute(begin)
-            try:
-                yield connection
-                connection.commit()
-            except BaseException:
-                connection.rollback()
-                raise
-
-    @contextmanager
-    def _held(self) -> Iterator[None]:
-        with self._lock:
+    def _held(self, lock: AbstractContextManager[object]) -> Iterator[None]:
+        with lock:
             try:
                 yield
             except sqlite3.Error as error:
                 raise MonitoringError(f"cannot use {self._name}: {error}") from error
+
+
+def _connect(path: Path | None, busy_seconds: float) -> sqlite3.Connection:
+    return sqlite3.connect(
+        ":memory:" if path is None else path,
+        timeout=busy_seconds,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
+@contextmanager
+def _within(connection: sqlite3.Connection, begin: str) -> Iterator[None]:
+    if connection.in_transaction:
+        yield
+        return
+    connection.execute(begin)
+    try:
+        yield
+        connection.commit()
+    except BaseException:
+        connection.rollback()
+        raise

@@ -45,6 +45,11 @@ class Journal:
                 connection.execute("UPDATE journal SET tick = ? WHERE tick IS NULL", (tick,))
         return [line for (line,) in self._database.read(_STAMPED, (tick,))]
 
+    def after(self, tick: int) -> list[bytes]:
+        """Every line that a checkpoint at this tick lacks, stamped or not, in order. It writes nothing."""
+        query = "SELECT line FROM journal WHERE tick IS NULL OR tick > ? ORDER BY position"
+        return [line for (line,) in self._database.read(query, (tick,))]
+
     def pending(self, after_tick: int) -> bool:
         """Whether a state that has done `after_tick` still lacks any line."""
         query = """

@@ -6,24 +6,49 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from monitoring.reasons import CITED_FEATURES, Explanation, explain_approach, explain_suspect
+from monitoring.reasons import BOT_RULES, CITED_FEATURES, Explanation, explain_approach, explain_suspect
 from monitoring.records import BOT, SUSCEPTIBLE, Alert, Approach, Norm, Suspect
+from monitoring.rules import find
 
-__all__ = ["CITED_FEATURES", "INFERRED_FEATURES", "alert_id", "bot_alert", "susceptible_alert"]
+__all__ = [
+    "CITED_FEATURES",
+    "INFERRED_FEATURES",
+    "abuse_topics",
+    "alert_id",
+    "bot_alert",
+    "observed",
+    "susceptible_alert",
+]
 
 INFERRED_FEATURES = frozenset(
     {"sentiment", "sentiment_ratio", "anger", "fear", "joy", "sadness", "disgust", "dominant_trait"}
 )
 """Guesses at mood and personality. Models may use them, but no alert records them about anyone."""
 
+_ABUSE_RULES = tuple(rule for rule in BOT_RULES if rule.abuse)
+# Checkpoints hold these bits, so a new topic goes at the end.
+_ABUSE_TOPICS = ("following", "churn", "repetition", "advertising", "mentions")
 
-def alert_id(kind: str, account: str) -> str:
+
+def alert_id(kind: str, account: str, round: int = 0) -> str:
     """The same in every run, which is what makes writing an alert twice harmless."""
-    return blake2b(f"{kind}:{account}".encode(), digest_size=8).hexdigest()
+    prefix = f"{kind}#{round}" if round else kind
+    return blake2b(f"{prefix}:{account}".encode(), digest_size=8).hexdigest()
 
 
-def bot_alert(suspect: Suspect, norms: Mapping[str, Norm], *, at: float, model: str) -> Alert | None:
-    """The alert for an account past the threshold, or None if it is openly automated and does no harm."""
+def abuse_topics(suspect: Suspect) -> int:
+    """A bit for each kind of abuse that the account shows. It needs no norms, so only the account moves it."""
+    topics = {finding.rule.topic for finding in find(_ABUSE_RULES, suspect.features, {})}
+    return sum(1 << _ABUSE_TOPICS.index(topic) for topic in topics)
+
+
+def bot_alert(
+    suspect: Suspect, norms: Mapping[str, Norm], *, at: float, model: str, round: int = 0
+) -> Alert | None:
+    """The alert for an account past the threshold, or None if it is openly automated and does no harm.
+
+    A `round` other than 0 marks new evidence against a dismissed account, and gives the alert its own id.
+    """
     explanation = explain_suspect(suspect, norms)
     if suspect.automated and not explanation.abuse:
         return None
@@ -33,6 +58,8 @@ def bot_alert(suspect: Suspect, norms: Mapping[str, Norm], *, at: float, model: 
         "neighbours": suspect.neighbours,
         "bot_neighbours": suspect.bot_neighbours,
     }
+    if round:
+        evidence["round"] = round
     return _alert(BOT, suspect.account, at, suspect.score, explanation, model, evidence)
 
 
@@ -46,12 +73,14 @@ def susceptible_alert(approach: Approach, norms: Mapping[str, Norm], *, at: floa
     return _alert(SUSCEPTIBLE, approach.account, at, approach.susceptibility, explanation, model, evidence)
 
 
+def observed(features: Mapping[str, float]) -> dict[str, float]:
+    """The features that may be kept or shown: all but the inferred ones."""
+    return {name: value for name, value in features.items() if name not in INFERRED_FEATURES}
+
+
 def _evidence(subject: Suspect | Approach, explanation: Explanation) -> dict[str, Any]:
-    features = dict(subject.features)
-    for name in INFERRED_FEATURES:
-        features.pop(name, None)
     norms = {name: asdict(norm) for name, norm in explanation.norms.items()}
-    return {"handle": subject.handle, "features": features, "norms": norms}
+    return {"handle": subject.handle, "features": observed(subject.features), "norms": norms}
 
 
 def _alert(
@@ -63,4 +92,5 @@ def _alert(
     model: str,
     evidence: dict[str, Any],
 ) -> Alert:
-    return Alert(alert_id(kind, account), kind, at, [account], score, explanation.reasons, model, evidence)
+    identity = alert_id(kind, account, evidence.get("round", 0))
+    return Alert(identity, kind, at, [account], score, explanation.reasons, model, evidence)

@@ -8,7 +8,11 @@ BOT = "bot"
 CAMPAIGN = "campaign"
 SUSCEPTIBLE = "susceptible"
 KINDS = (BOT, CAMPAIGN, SUSCEPTIBLE)
-"""The kinds of alert, in the order in which they rank."""
+"""The kinds of alert, in the order in which they are exported."""
+HUMAN = "human"
+NO_LABEL = "none"
+LABELS = (BOT, HUMAN, NO_LABEL)
+"""What a `label` event may say. The last withdraws a verdict."""
 
 
 class Norm(Struct, frozen=True):
@@ -80,6 +84,20 @@ class Rejected(Struct, frozen=True):
     source: str
     line: int
     reason: str
+
+
+class Intake(Struct, frozen=True):
+    """A request's events, checked and ready for the journal."""
+
+    lines: list[bytes]
+    """Every accepted event, as native JSON."""
+    accounts: list[list[str]]
+    """For each line, the accounts whose erasure removes it."""
+    labels: dict[str, str]
+    """What the `label` events among the lines say of each account."""
+    erased: list[str]
+    """The accounts of the `erase` events among the lines."""
+    rejected: list[Rejected]
 
 
 class Shared(Struct, frozen=True):

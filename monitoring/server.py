@@ -10,36 +10,32 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.responses import PlainTextResponse, Response
 
+from monitoring import api
+from monitoring.access import Access
+from monitoring.desk import Desk
 from monitoring.errors import MonitoringError
+from monitoring.guard import Guard
 from monitoring.metrics import CONTENT_TYPE, Metrics
 
 SHUTDOWN_SECONDS = 3
-_INDEX = """lurewatch
-
-/metrics  metrics for Prometheus
-/healthz  200 while the process is up
-/readyz   200 once it is ready, 503 until then
-"""
 
 
-def create_app(metrics: Metrics, ready: Callable[[], bool]) -> FastAPI:
+def create_app(metrics: Metrics, ready: Callable[[], bool], desk: Desk, access: Access) -> FastAPI:
     # FastAPI's documentation pages load their scripts from another host.
-    app = FastAPI(title="lurewatch", docs_url=None, redoc_url=None, default_response_class=PlainTextResponse)
+    app = FastAPI(title="lurewatch", version="1", docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, access=access)
+    api.install(app, desk)
 
-    @app.get("/", include_in_schema=False)
-    async def index() -> str:
-        return _INDEX
-
-    @app.get("/metrics")
+    @app.get("/metrics", response_class=PlainTextResponse)
     def scrape() -> Response:
         return Response(metrics.render(), media_type=CONTENT_TYPE)
 
     # Async, so that it answers even while every worker thread waits on a scrape.
-    @app.get("/healthz")
+    @app.get("/healthz", response_class=PlainTextResponse)
     async def health() -> str:
         return "ok\n"
 
-    @app.get("/readyz", responses={503: {"description": "Not ready"}})
+    @app.get("/readyz", response_class=PlainTextResponse, responses={503: {"description": "Not ready"}})
     def readiness() -> Response:
         return PlainTextResponse("ready\n") if ready() else PlainTextResponse("not ready\n", status_code=503)
 

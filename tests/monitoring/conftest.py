@@ -1,8 +1,9 @@
 import pytest
+from fastapi.testclient import TestClient
 
+from monitoring.cases import Cases
 from monitoring.database import Database
-from monitoring.policy import alert_id
-from monitoring.records import Alert
+from tests.monitoring.fakes import FakeGraph, make_alert, make_app, make_desk
 
 
 @pytest.fixture
@@ -18,8 +19,29 @@ def database(path):
 
 @pytest.fixture
 def alert():
-    def make(account, score=0.9, kind="bot", day=0, evidence=None):
-        at = day * 86_400 + 60.0
-        return Alert(alert_id(kind, account), kind, at, [account], score, ["why"], "m1", evidence or {})
+    return make_alert
 
-    return make
+
+@pytest.fixture
+def cases(database):
+    return Cases(database)
+
+
+@pytest.fixture
+def graph():
+    """It knows the accounts a to h."""
+    graph = FakeGraph()
+    for account in "abcdefgh":
+        graph.add(account)
+    return graph
+
+
+@pytest.fixture
+def desk(database, graph):
+    return make_desk(database, graph)
+
+
+@pytest.fixture
+def client(database, desk):
+    with TestClient(make_app(database, desk), base_url="http://127.0.0.1:8460") as opened:
+        yield opened

@@ -8,11 +8,6 @@ from monitoring.database import PAGE_ROWS, Database
 from monitoring.errors import MonitoringError
 
 
-@pytest.fixture
-def cases(database):
-    return Cases(database)
-
-
 def queued(cases, **options):
     return [case.account for case in cases.queue(**options)]
 

@@ -6,8 +6,9 @@ import pytest
 from fastapi import FastAPI
 
 from monitoring.errors import MonitoringError
-from monitoring.metrics import Metrics, Readings
-from monitoring.server import Server, create_app
+from monitoring.metrics import Readings
+from monitoring.server import Server
+from tests.monitoring.fakes import make_app, make_desk
 
 HOST = "127.0.0.1"
 
@@ -26,14 +27,16 @@ def ready():
 
 
 @pytest.fixture
-def app(ready):
-    return create_app(Metrics(lambda: Readings(events={"post": 3})), ready.is_set)
+def app(database, graph, ready):
+    desk = make_desk(database, graph, lambda: Readings(events={"post": 3}))
+    return make_app(database, desk, ready=ready.is_set)
 
 
 @pytest.mark.parametrize(
     ("route", "status", "text"),
     [
-        pytest.param("/", 200, "/metrics", id="the index points onwards"),
+        pytest.param("/api/v1/queue", 200, '"items":[]', id="the API"),
+        pytest.param("/api/v1/overview", 200, "not enough yet", id="the overview"),
         pytest.param("/metrics", 200, 'lurewatch_events_total{type="post"} 3.0', id="metrics"),
         pytest.param("/healthz", 200, "ok", id="healthy before it is ready"),
         pytest.param("/openapi.json", 200, "/readyz", id="described"),

@@ -1,0 +1,124 @@
+"""A case's status follows from verdicts, alerts and campaigns, and is worked out here alone.
+
+Writers change those facts and then call `refresh`. So an undo, or a write that comes twice, needs no logic
+of its own.
+"""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from monitoring.records import BOT, HUMAN, NO_LABEL
+from monitoring.wording import count, number
+
+NEXT_VERSION = "(SELECT revision + 1 FROM counters)"
+SETTLED = {BOT: "confirmed", HUMAN: "dismissed"}
+
+_STANDING = "FROM verdicts WHERE account = {} AND NOT undone ORDER BY at DESC, entry DESC LIMIT 1"
+_ACCOUNT_CASES = """
+    SELECT number, kind, status, renewals, lift > 0, alert IS NULL AND stratum NOT NULL,
+        EXISTS (SELECT 1 FROM members WHERE account = subject AND folded),
+        EXISTS (SELECT 1 FROM acknowledgements WHERE account = subject)
+    FROM cases WHERE subject = ? AND kind != 'campaign'"""
+_MEMBERS = f"""
+    SELECT account, joined, folded, (SELECT nullif(label, 'none') {_STANDING.format("members.account")})
+    FROM members WHERE campaign = ? AND present"""
+
+
+class Standing(NamedTuple):
+    """The verdict that stands on an account."""
+
+    label: str = NO_LABEL
+    at: float = 0.0
+    renewals: int = 0
+    """How often there had been new evidence when it was given."""
+
+
+class CampaignVerdict(NamedTuple):
+    label: str
+    seen: int
+    exceptions: set[str]
+
+
+def standing(connection: Connection, account: str) -> Standing:
+    row = connection.execute(f"SELECT label, at, renewals {_STANDING.format('?')}", (account,)).fetchone()
+    return Standing(*row) if row else Standing()
+
+
+def campaign_verdict(connection: Connection, campaign: str) -> CampaignVerdict | None:
+    row = connection.execute(
+        "SELECT entry, label, seen FROM campaign_verdicts WHERE campaign = ? AND NOT undone"
+        " ORDER BY entry DESC LIMIT 1",
+        (campaign,),
+    ).fetchone()
+    if row is None:
+        return None
+    excepted = connection.execute("SELECT account FROM exceptions WHERE entry = ?", row[:1])
+    return CampaignVerdict(row[1], row[2], {account for (account,) in excepted})
+
+
+def revise(connection: Connection) -> int:
+    """Note a change, and return a revision later than every version handed out so far."""
+    return connection.execute("UPDATE counters SET revision = revision + 1 RETURNING revision").fetchall()[0][
+        0
+    ]
+
+
+def campaigns_of(connection: Connection, accounts: Iterable[str]) -> list[str]:
+    query = "SELECT campaign FROM members WHERE account = ? AND present"
+    return sorted({campaign for account in accounts for (campaign,) in connection.execute(query, (account,))})
+
+
+def refresh(connection: Connection, accounts: Iterable[str], campaigns: Iterable[str] = ()) -> None:
+    """Bring these accounts' cases up to date, and these campaigns' with their members'."""
+    refolded = [account for campaign in campaigns for account in _refresh_campaign(connection, campaign)]
+    for account in dict.fromkeys([*accounts, *refolded]):
+        _refresh_account(connection, account)
+
+
+def _refresh_account(connection: Connection, account: str) -> None:
+    verdict = standing(connection, account)
+    for row in connection.execute(_ACCOUNT_CASES, (account,)).fetchall():
+        case, kind, was, renewals, lifted, only_sampled, folded, acknowledged = row
+        if kind != BOT:
+            # A bot is nobody's target.
+            status = "closed" if verdict.label == BOT else "acknowledged" if acknowledged else "open"
+        elif verdict.label == BOT or (verdict.label == HUMAN and renewals <= verdict.renewals):
+            status = SETTLED[verdict.label]
+        elif lifted:
+            status = "open"
+        else:
+            status = "sampled" if only_sampled else "folded" if folded else "open"
+        if status != was:
+            connection.execute(
+                f"UPDATE cases SET status = ?, version = {NEXT_VERSION} WHERE number = ?", (status, case)
+            )
+
+
+def _refresh_campaign(connection: Connection, campaign: str) -> list[str]:
+    """Returns the members that have folded into it, or out of it."""
+    members = connection.execute(_MEMBERS, (campaign,)).fetchall()
+    labels = [label for *_, label in members]
+    verdict = campaign_verdict(connection, campaign)
+    if verdict is None:
+        status = "closed" if all(labels) else "open"
+    else:
+        grown = any(joined > verdict.seen for _, joined, *_ in members)
+        status = "open" if grown else SETTLED[verdict.label]
+    confirmed = labels.count(BOT) if status == "open" else 0
+    reason = f"moderators have confirmed {number(confirmed)} of its {count(len(members), 'account')}"
+    connection.execute(
+        f"UPDATE cases SET status = ?, lift = ?, lift_reasons = ?, version = {NEXT_VERSION} WHERE id = ?",
+        (status, confirmed / max(len(members), 1), reason if confirmed else "", campaign),
+    )
+    excepted = verdict.exceptions if verdict else set()
+    refolded = [
+        account
+        for account, _, folded, _ in members
+        if folded != (status == "open" and account not in excepted)
+    ]
+    connection.executemany(
+        "UPDATE members SET folded = NOT folded WHERE campaign = ? AND account = ?",
+        [(campaign, account) for account in refolded],
+    )
+    return refolded

@@ -1,0 +1,243 @@
+"""What moderators decide. One transaction writes the verdict, its audit entry, the cases and the journal."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from sqlite3 import Connection
+
+import msgspec
+
+from monitoring.casework import audit, campaigns, sampling, status, tombstones
+from monitoring.database import Database
+from monitoring.errors import ConflictError, NotFoundError, RefusedError
+from monitoring.journal import Journal
+from monitoring.records import BOT, HUMAN, LABELS
+from monitoring.results import AuditEntry
+from monitoring.tables import iso
+
+_OPPOSITE = {BOT: HUMAN, HUMAN: BOT}
+_STEP_SECONDS = 0.001
+_RECORD = """
+    INSERT INTO verdicts (account, entry, label, at, revision, renewals)
+    VALUES (:account, :entry, :label, :at, :revision,
+        coalesce((SELECT renewals FROM cases WHERE subject = :account AND kind = 'bot'), 0))"""
+_ON_ACCOUNT_SINCE = "SELECT revision, entry FROM verdicts WHERE account = :id AND revision > :version"
+# A member's own verdict stands in the way only if this one would overturn it unseen.
+_ON_CAMPAIGN_SINCE = """
+    SELECT revision, entry FROM campaign_verdicts WHERE campaign = :id AND revision > :version
+    UNION ALL
+    SELECT revision, entry FROM members JOIN verdicts USING (account)
+    WHERE campaign = :id AND present AND joined <= :version AND revision > :version
+        AND label != :label AND NOT undone"""
+
+
+class Verdicts:
+    """`version` is that of the case as the moderator saw it. With none, the latest verdict simply wins."""
+
+    def __init__(self, database: Database, now: Callable[[], float]) -> None:
+        self._database, self._now = database, now
+        self._journal = Journal(database)
+
+    def on_account(
+        self, account: str, label: str, *, moderator: str, note: str = "", version: int | None = None
+    ) -> AuditEntry:
+        if label not in LABELS:
+            raise RefusedError(f"a label is 'bot', 'human' or 'none', not {label!r}")
+        with self._database.transaction() as connection:
+            _require_unerased(connection, account)
+            _require_unchanged(connection, _ON_ACCOUNT_SINCE, account, label, version)
+            entry = audit.append(
+                connection,
+                "verdict",
+                at=self._now(),
+                moderator=moderator,
+                label=label,
+                account=account,
+                note=note,
+            )
+            sampling.note_verdict(connection, account)
+            self._record(connection, entry, {account: label}, status.revise(connection))
+            return entry
+
+    def on_campaign(
+        self,
+        campaign: str,
+        label: str,
+        *,
+        moderator: str,
+        note: str = "",
+        version: int | None = None,
+        exceptions: Collection[str] | None = None,
+        opposite: bool = False,
+    ) -> AuditEntry:
+        """Judge every member that had joined by `version`. Any that came later keep the case open.
+
+        Exceptions get the opposite label, or are left as they are. None keeps those of the last verdict.
+        """
+        if label not in _OPPOSITE:
+            raise RefusedError(f"a campaign's label is 'bot' or 'human', not {label!r}")
+        with self._database.transaction() as connection:
+            campaign = campaigns.resolve(connection, campaign)
+            query = "SELECT account, joined FROM members WHERE campaign = ? AND present"
+            joined = dict(connection.execute(query, (campaign,)))
+            if not joined:
+                raise NotFoundError(f"there is no campaign {campaign!r}")
+            _require_unchanged(connection, _ON_CAMPAIGN_SINCE, campaign, label, version)
+            revision = status.revise(connection)
+            seen = revision if version is None else min(version, revision)
+            excepted = _exceptions(connection, campaign, joined.keys(), exceptions)
+            labels = {member: label for member in joined if joined[member] <= seen and member not in excepted}
+            if not labels:
+                raise RefusedError("the verdict would apply to no member; look at the campaign again")
+            if opposite:
+                labels |= dict.fromkeys(excepted, _OPPOSITE[label])
+            entry = audit.append(
+                connection,
+                "verdict",
+                at=self._now(),
+                moderator=moderator,
+                label=label,
+                accounts=len(labels),
+                campaign=campaign,
+                note=note,
+            )
+            connection.execute(
+                "INSERT INTO campaign_verdicts (entry, campaign, label, seen, revision) VALUES (?, ?, ?, ?, ?)",
+                (entry.id, campaign, label, seen, revision),
+            )
+            connection.executemany("INSERT INTO exceptions VALUES (?, ?)", [(entry.id, a) for a in excepted])
+            connection.execute("DELETE FROM claims WHERE case_id = ?", (campaign,))
+            sampling.note_verdict(connection, None)
+            self._record(connection, entry, labels, revision)
+            return entry
+
+    def acknowledge(self, account: str, *, moderator: str, note: str = "") -> AuditEntry:
+        """Note that someone has seen to a person at risk. It gives them no label."""
+        with self._database.transaction() as connection:
+            _require_unerased(connection, account)
+            query = "SELECT entry FROM acknowledgements WHERE account = ?"
+            if earlier := connection.execute(query, (account,)).fetchone():
+                raise _conflict(connection, earlier[0])
+            entry = audit.append(
+                connection, "acknowledge", at=self._now(), moderator=moderator, account=account, note=note
+            )
+            connection.execute("INSERT INTO acknowledgements VALUES (?, ?)", (account, entry.id))
+            status.revise(connection)
+            status.refresh(connection, [account])
+            return entry
+
+    def undo(self, entry: int, *, moderator: str, note: str = "") -> AuditEntry:
+        """Take back a verdict or an acknowledgement. What stood before stands again, unless a later one does."""
+        with self._database.transaction() as connection:
+            undone = _undoable(connection, entry)
+            rows = connection.execute("SELECT account FROM verdicts WHERE entry = ?", (entry,)).fetchall()
+            before = {account: status.standing(connection, account) for (account,) in rows}
+            revision = status.revise(connection)
+            for table in ("verdicts", "campaign_verdicts"):
+                connection.execute(
+                    f"UPDATE {table} SET undone = 1, revision = ? WHERE entry = ?", (revision, entry)
+                )
+            connection.execute(
+                "DELETE FROM acknowledgements WHERE account = ? AND entry = ?", (undone.account, entry)
+            )
+            after = {account: status.standing(connection, account).label for account in before}
+            changed = {account: label for account, label in after.items() if label != before[account].label}
+            self._announce(changed, self._label_time(connection, before.values()))
+            _refresh(connection, [undone.account] if undone.account else before, undone.campaign)
+            return audit.append(
+                connection,
+                "undo",
+                at=self._now(),
+                moderator=moderator,
+                label=undone.label,
+                accounts=undone.accounts,
+                account=undone.account,
+                campaign=undone.campaign,
+                note=note,
+                undoes=entry,
+            )
+
+    def _record(
+        self, connection: Connection, entry: AuditEntry, labels: Mapping[str, str], revision: int
+    ) -> None:
+        at = self._label_time(connection, [status.standing(connection, account) for account in labels])
+        shared = {"entry": entry.id, "at": at, "revision": revision}
+        connection.executemany(
+            _RECORD, [shared | {"account": a, "label": label} for a, label in labels.items()]
+        )
+        connection.executemany(
+            "DELETE FROM claims WHERE case_id IN (SELECT id FROM cases WHERE subject = ? AND kind = 'bot')",
+            zip(labels),
+        )
+        self._announce(labels, at)
+        _refresh(connection, labels, entry.campaign)
+
+    def _label_time(self, connection: Connection, replaced: Iterable[status.Standing]) -> float:
+        """The detector keeps the latest label, so times must rise even if the wall clock is set back."""
+        (latest,) = connection.execute("SELECT labelled_at FROM counters").fetchone()
+        at: float = max(self._now(), max([latest, *(verdict.at for verdict in replaced)]) + _STEP_SECONDS)
+        connection.execute("UPDATE counters SET labelled_at = ?", (at,))
+        return at
+
+    def _announce(self, labels: Mapping[str, str], at: float) -> None:
+        events = [{"type": "label", "at": at, "account": a, "label": label} for a, label in labels.items()]
+        self._journal.append([msgspec.json.encode(event) for event in events], [[a] for a in labels])
+
+
+def _refresh(connection: Connection, accounts: Collection[str], campaign: str | None) -> None:
+    # The version moves even where the status does not, or the next verdict on the case would seem stale.
+    connection.executemany(
+        f"UPDATE cases SET touched = 1, version = {status.NEXT_VERSION} WHERE subject = ? AND kind = 'bot'",
+        zip(accounts),
+    )
+    affected = set(status.campaigns_of(connection, accounts))
+    if campaign is not None:
+        affected.add(campaigns.resolve(connection, campaign))
+    status.refresh(connection, accounts, sorted(affected))
+
+
+def _exceptions(
+    connection: Connection, campaign: str, members: Collection[str], asked: Collection[str] | None
+) -> set[str]:
+    if asked is None:
+        last = status.campaign_verdict(connection, campaign)
+        return last.exceptions.intersection(members) if last else set()
+    # A mistyped exception would get the very verdict that it was meant to be spared.
+    if strangers := set(asked).difference(members):
+        raise RefusedError(f"{min(strangers)!r} is given as an exception, but is not in the campaign")
+    return set(asked)
+
+
+def _undoable(connection: Connection, entry: int) -> AuditEntry:
+    found = audit.find(connection, entry)
+    if found is None:
+        raise NotFoundError(f"there is no verdict {entry}")
+    if found.undone_by is not None:
+        raise _conflict(connection, entry)
+    if found.action not in ("verdict", "acknowledge"):
+        raise RefusedError(f"entry {entry} is an {found.action}, which cannot be undone")
+    if found.account is None and found.campaign is None:
+        raise RefusedError(f"the account of entry {entry} has been erased")
+    return found
+
+
+def _require_unerased(connection: Connection, account: str) -> None:
+    if tombstones.buried(connection, [account]):
+        raise NotFoundError(f"there is no account {account!r}")
+
+
+def _require_unchanged(
+    connection: Connection, query: str, subject: str, label: str, version: int | None
+) -> None:
+    if version is not None:
+        since = connection.execute(query, {"id": subject, "version": version, "label": label}).fetchall()
+        if since:
+            raise _conflict(connection, max(since)[1])
+
+
+def _conflict(connection: Connection, entry: int) -> ConflictError:
+    moderator, at, action, label = connection.execute(
+        "SELECT moderator, at, action, label FROM audit WHERE id = :entry OR undoes = :entry"
+        " ORDER BY id DESC",
+        {"entry": entry},
+    ).fetchall()[0]
+    deeds = {"verdict": f"gave the verdict '{label}'", "undo": "undid it", "acknowledge": "acknowledged it"}
+    return ConflictError(f"{moderator} {deeds[action]} at {iso(int(at))}")
