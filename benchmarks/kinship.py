@@ -44,6 +44,8 @@ def measure(world, replay, figures, false):
         rest, alone = set(members) - set(confirmed), associates(confirmed)
         others = world.pick(crew_bots, OTHER_VERDICTS)
         mixed = associates(world.pick(confirmed + others, CONFIRMED + OTHER_VERDICTS))
+        place = world.random.integers(len(others))
+        together = associates(others[:place] + confirmed + others[place:])
         figures[shape].append(
             [
                 len(alerts & set(members)) / len(members) if replay else np.nan,
@@ -51,6 +53,7 @@ def measure(world, replay, figures, false):
                 len(alone & rest) > len(rest) / 2,
                 len(alone & rest),
                 len(alone),
+                len(together & rest) / len(rest),
                 len(mixed & rest) / len(rest),
                 len(mixed & bots),
                 len(mixed),
@@ -75,19 +78,22 @@ def main():
     parser.add_argument("--seeds", type=int, nargs=2, default=(101, 105), metavar=("FIRST", "LAST"))
     parser.add_argument("--accounts", type=int, default=3000)
     parser.add_argument("--replay", action="store_true", help="also see whom the starter model alerts on")
+    parser.add_argument("--held-out", action="store_true", help="the shapes written after the method was set")
     options = parser.parse_args()
     figures, false = defaultdict(list), defaultdict(list)
     for seed in range(options.seeds[0], options.seeds[1] + 1):
         world = World(seed, options.accounts, 30 * options.accounts)
-        for shape in planted_families.DEVELOPED_ON:
+        for shape in planted_families.HELD_OUT if options.held_out else planted_families.DEVELOPED_ON:
             world.plant(shape)
         measure(world, options.replay, figures, false)
 
-    print("| family | starter alerts | recall | most found | precision | mixed recall | mixed precision |")
+    print("| family | starter | recall | most found | precision | in a row | scattered | their precision |")
     for shape, rows in figures.items():
-        alerted, recall, most, right, raised, mixed, mixed_right, mixed_raised = np.mean(rows, axis=0)
+        alerted, recall, most, right, raised, together, mixed, mixed_right, mixed_raised = np.mean(
+            rows, axis=0
+        )
         precision, mixed_precision = right / max(raised, 1e-9), mixed_right / max(mixed_raised, 1e-9)
-        cells = (alerted, recall, most, precision, mixed, mixed_precision)
+        cells = (alerted, recall, most, precision, together, mixed, mixed_precision)
         print(f"| {shape} | {' | '.join(f'{cell:.0%}' for cell in cells)} |")
     for name, values in false.items():
         print(

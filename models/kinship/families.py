@@ -1,19 +1,21 @@
 """Sorts the confirmed bots into families, each with a signature that has found its own members."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from models.kinship.grouping import tight_groups
 from models.kinship.panel import CREATED, Panel
 from models.kinship.signature import Signature, fit
-from models.kinship.verdicts import LEAST_CONFIRMED, beyond_chance
+from models.kinship.verdicts import by_luck
 
 _SIZES = (5, 4, 3)
-_MOST_TRIALS = 60
-_MOST_FAMILIES = 20
+_MOST_TRIALS = 80
+_MOST_FAMILIES = 30
 _MOST_SHARE = 0.12
-_LEAST_SCORE = 2.0
+_LEAST_SCORE = 4.0
+_LEAST_SCORE_OF_FIVE = 2.5  # When five bots in turn were each found from the other four.
+_MOST_LUCK = 10.0  # Lenient: the strict test waits until the other families are known.
 
 
 class Family(NamedTuple):
@@ -27,7 +29,7 @@ def find_families(panel: Panel) -> list[Family]:
     families: list[Family] = []
     free = np.ones(panel.bots, bool)
     tried: set[bytes] = set()
-    proposals = [_proposals(likeness, size, free) for size in _SIZES for likeness in _likenesses(panel)]
+    proposals = [tight_groups(likeness, size, free) for size in _SIZES for likeness in _likenesses(panel)]
     while proposals and len(tried) < _MOST_TRIALS and len(families) < _MOST_FAMILIES:
         source = proposals.pop(0)
         if (bots := next(source, None)) is None:
@@ -62,20 +64,6 @@ def _closeness(panel: Panel, measure: int) -> np.ndarray:
     return -np.log(panel.rate_of(np.maximum.outer(through, through) - np.minimum.outer(below, below)))
 
 
-def _proposals(likeness: np.ndarray, size: int, free: np.ndarray) -> Iterator[np.ndarray]:
-    """Groups of one bot and its nearest, tightest first. `free` is read afresh for each."""
-    untried = free.copy()
-    while len(pool := np.flatnonzero(free)) >= size and (untried & free).any():
-        anchors = np.flatnonzero(untried & free)
-        near = np.where(anchors[:, None] == pool, np.inf, likeness[np.ix_(anchors, pool)])
-        groups = pool[np.argpartition(-near, size - 1, axis=1)[:, :size]]
-        first, second = np.triu_indices(size, 1)
-        tightness = np.sqrt(np.maximum(likeness[groups[:, first], groups[:, second]], 0)).sum(axis=1)
-        group = np.sort(groups[tightness.argmax()])
-        untried[group] = False
-        yield group
-
-
 def _try(panel: Panel, bots: np.ndarray, free: np.ndarray) -> Family | None:
     """Fit without each bot in turn, and see how few of the population outscore it.
 
@@ -90,13 +78,12 @@ def _try(panel: Panel, bots: np.ndarray, free: np.ndarray) -> Family | None:
             return None
     found = shares <= _MOST_SHARE
     usual = float(np.median(scores[found]))
+    if usual < (_LEAST_SCORE_OF_FIVE if found.sum() == _SIZES[0] else _LEAST_SCORE):
+        return None
     signature = fit(panel, bots[found])
     alike = free & (signature.scores[: panel.bots] >= 0.75 * usual)
     alike[bots[found]] = True
-    places = np.flatnonzero(alike[free])
-    share = float(np.exp(np.log(shares[found]).mean()))
-    if len(places) < LEAST_CONFIRMED or usual < _LEAST_SCORE:
-        return None
-    if not beyond_chance(places, int(free.sum()), share):
+    share = float(np.median(shares[found]))
+    if by_luck(np.flatnonzero(alike[free]), int(free.sum()), share) > _MOST_LUCK:
         return None
     return Family(np.flatnonzero(alike), signature, usual)

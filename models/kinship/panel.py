@@ -60,7 +60,8 @@ class Panel:
         self.channel = np.repeat(np.arange(len(CHANNELS)), [len(keys) for keys, _, _ in tables])
         self.keys = np.concatenate([keys for keys, _, _ in tables])
         self.has = np.vstack([has for _, has, _ in tables])  # [traits, members]
-        self.activity = np.stack([activity for _, _, activity in tables])  # [channels, bots]; 1 is usual.
+        # Each is [channels, bots]: how many traits it has, and how busy it is, where 1 is usual.
+        self.tried, self.activity = np.stack([volume for _, _, volume in tables], axis=1)
         self.rate = self.rate_of(self.has[:, self.sample].sum(axis=1))
 
     def rate_of(self, holders: np.ndarray) -> np.ndarray:
@@ -76,6 +77,7 @@ class Panel:
         keys, trait = np.unique(held.keys[place < self.bots], return_inverse=True)
         pairs = np.unique(trait * self.bots + place[place < self.bots])
         bots = np.bincount(pairs // self.bots, minlength=len(keys))
+        tried = np.bincount(pairs % self.bots, minlength=self.bots)
         shared = (bots >= 2) & ~np.isin(keys, barred)
         keys, bots = keys[shared], bots[shared]
 
@@ -89,7 +91,7 @@ class Panel:
         kept = np.sort(np.argsort(-lift, kind="stable")[: min(_MOST_TRAITS, (rate <= MOST_RATE).sum())])
         has, chosen = np.zeros((len(kept), len(self.rows)), bool), np.isin(trait, kept)
         has[np.searchsorted(kept, trait[chosen]), place[chosen]] = True
-        return keys[kept], has, activity
+        return keys[kept], has, np.stack([tried, activity])
 
 
 def _sample(store: GraphStore, undecided: np.ndarray) -> np.ndarray:

@@ -4,127 +4,102 @@ A victim's links to bots run one way once answers are left out: the bots came to
 A member has both, and they make up much of all its links.
 """
 
+from collections.abc import Callable
+from itertools import islice
+
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array
 
 from graphstore.relation import Side
 from graphstore.store import GraphStore
+from models.kinship.grouping import tight_groups
 from models.kinship.links import unprompted_follows, unprompted_interactions
-from models.kinship.verdicts import LEAST_CONFIRMED, Kin, Verdicts, beyond_chance
+from models.kinship.verdicts import LEAST_CONFIRMED, Group, Kin, Verdicts
 
-_ROUNDS = 4
-_MOST_MEMBERS = 2000
+_ROUNDS = 6
+_MOST_TRIALS = 10
+_MOST_MEMBERS = 300
+_LEAST_PATHS = 2
 _LEAST_TIES = 4
 _LEAST_SHARE = 0.15
-_LIKE_THE_CONFIRMED = 0.4  # Of the confirmed members' ties, and of their share.
-_WAYS = (
-    (unprompted_follows, "follows or is followed by"),
-    (unprompted_interactions, "likes, reposts or answers, or gets the same from,"),
-)
+_LEAST_DENSITY = 0.05
+_LIKE_THE_CONFIRMED = 0.45  # Of the confirmed members' ties.
+_MOST_GROWTH = 1.15  # In the last round. A group that is still growing has no edge.
+
+_Read = Callable[[GraphStore, np.ndarray, Side], tuple[np.ndarray, np.ndarray]]
+_WAYS: dict[str, _Read] = {"follows": unprompted_follows, "interactions": unprompted_interactions}
 
 
 class _Ties:
-    """The unprompted links of some accounts, with each end as a row."""
+    """The unprompted links of some accounts."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self.made = self.received = np.empty((2, 0), np.int64)  # Own row, then the other end.
+    def __init__(self, store: GraphStore, read: _Read, rows: np.ndarray) -> None:
+        self.rows, self._size = rows, len(store.accounts)
+        self.made = read(store, rows, Side.OUT)  # Here and below: its own row, then the other end.
+        self.received = read(store, rows, Side.IN)[::-1]
 
-    def add(self, made: tuple[np.ndarray, ...], received: tuple[np.ndarray, ...]) -> None:
-        self.made = np.hstack([self.made, np.stack(made)])
-        self.received = np.hstack([self.received, np.stack(received[::-1])])
+    def offered(self) -> tuple[np.ndarray, np.ndarray]:
+        """For every account: its links to these, and theirs to it."""
+        made, received = (np.bincount(other, minlength=self._size) for _, other in (self.received, self.made))
+        return made, received
 
-    def offered(self, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For every account: its links to those inside, and theirs to it."""
-        return self._count(self.received[1], inside[self.received[0]]), self._count(
-            self.made[1], inside[self.made[0]]
-        )
+    def is_close_knit(self) -> bool:
+        """An ordinary community also keeps many links inside, but few of its pairs have one."""
+        inside = np.isin(self.made[1], self.rows).sum()
+        return bool(inside > max(_LEAST_SHARE * len(self.made[1]), _LEAST_DENSITY * len(self.rows) ** 2))
 
-    def share(self, inside: np.ndarray) -> np.ndarray:
-        """For the accounts added: the share of their links that stay inside, in the direction with more."""
+    def paths(self) -> np.ndarray:
+        """For each pair of these accounts: the ways from either to the other in one step or two."""
+        place = np.zeros(self._size, np.int64)
+        place[self.rows] = np.arange(len(self.rows))
         made, received = (
-            self._count(own, inside[other]) / (np.bincount(own, minlength=self._size) + 1)
+            csr_array((np.ones(len(own)), (place[own], other)), shape=(len(self.rows), self._size))
             for own, other in (self.made, self.received)
         )
-        return np.maximum(made, received)
-
-    def _count(self, rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(rows[chosen], minlength=self._size)
+        paths = (made @ received.T + _LEAST_PATHS * made[:, self.rows]).toarray()
+        return (paths + paths.T) * ~np.eye(len(paths), dtype=bool)
 
 
-def find_rings(store: GraphStore, verdicts: Verdicts) -> list[Kin]:
+def find_rings(store: GraphStore, verdicts: Verdicts) -> list[Group]:
     found = []
-    for way, (_, verb) in enumerate(_WAYS):
-        ties, inside = _grow(store, verdicts.bots, way)
-        for ring in _split(ties, inside, verdicts.bots):
-            found += _judge(ties, ring, verdicts, verb)
+    for noun, read in _WAYS.items():
+        paths = _Ties(store, read, verdicts.bots).paths()
+        free = np.ones(len(paths), bool)
+        for size in (5, LEAST_CONFIRMED):
+            for group in islice(tight_groups(paths, size, free), _MOST_TRIALS):
+                if paths[np.ix_(group, group)].sum() < _LEAST_PATHS * size * (size - 1) / 2:
+                    break
+                if ring := _grow(store, read, verdicts.bots[group]):
+                    found.append(_group(ring, verdicts, noun))
+                    free &= ~np.isin(verdicts.bots, ring.rows)
     return found
 
 
-def _grow(store: GraphStore, bots: np.ndarray, way: int) -> tuple[_Ties, np.ndarray]:
-    """Take in accounts with links both to and from the group, and keep those that are bound up in it."""
-    size, read = len(store.accounts), _WAYS[way][0]
-    ties, inside, known = _Ties(size), np.zeros(size, bool), np.zeros(size, bool)
-    ties.add(read(store, bots, Side.OUT), read(store, bots, Side.IN))
-    inside[bots] = known[bots] = True
+def _grow(store: GraphStore, read: _Read, bots: np.ndarray) -> _Ties | None:
+    """Choose again and again the accounts best tied to the group, at most doubling it each time."""
+    ring = _Ties(store, read, bots)
     for step in range(_ROUNDS):
-        made, received = ties.offered(inside)
-        joining = np.flatnonzero((made > 0) & (received > 0) & ~inside)
-        joining = joining[np.argsort(-(made + received)[joining], kind="stable")][: _MOST_MEMBERS // _ROUNDS]
-        if not len(joining):
-            break
-        new = joining[~known[joining]]
-        ties.add(read(store, new, Side.OUT), read(store, new, Side.IN))
-        inside[joining] = known[joining] = True
-        # Early on most of a ring is still outside, so less is asked.
-        inside &= ties.share(inside) >= _LEAST_SHARE * (step + 1) / _ROUNDS
-        inside[bots] = True
-    return ties, _core(ties, inside, _LEAST_TIES, _LEAST_SHARE)
+        made, received = ring.offered()
+        usual = float(np.quantile((made + received)[bots], 0.6))
+        least = max(_LIKE_THE_CONFIRMED * usual, min(2 + step // 2, _LEAST_TIES))
+        rows = np.flatnonzero((made + received >= least) & (np.minimum(made, received) >= max(least // 4, 1)))
+        rows = rows[
+            np.argsort(-(made * received)[rows], kind="stable")[: min(2 * len(ring.rows) + 10, _MOST_MEMBERS)]
+        ]
+        if step == _ROUNDS - 1 and len(rows) > _MOST_GROWTH * len(ring.rows):
+            return None
+        # At first the bots have few of their ring to be tied to.
+        ring = _Ties(store, read, np.union1d(rows, bots) if step < _ROUNDS // 2 else np.sort(rows))
+    return ring if ring.is_close_knit() else None
 
 
-def _core(ties: _Ties, inside: np.ndarray, least_ties: float, least_share: float) -> np.ndarray:
-    while inside.any():
-        made, received = ties.offered(inside)
-        bound = (made + received >= least_ties) & (np.minimum(made, received) >= max(1, least_ties // 4))
-        kept = inside & bound & (ties.share(inside) >= least_share)
-        if kept.sum() == inside.sum():
-            break
-        inside = kept
-    return inside
-
-
-def _split(ties: _Ties, inside: np.ndarray, bots: np.ndarray) -> list[np.ndarray]:
-    """The connected parts that hold enough confirmed bots, as masks."""
-    source, target = ties.made[:, inside[ties.made].all(axis=0)]
-    graph = coo_array((np.ones(len(source)), (source, target)), shape=(len(inside),) * 2)
-    part = connected_components(graph, connection="strong")[1]
-    parts, confirmed = np.unique(part[bots], return_counts=True)
-    return [part == each for each in parts[confirmed >= LEAST_CONFIRMED]]
-
-
-def _judge(ties: _Ties, ring: np.ndarray, verdicts: Verdicts, verb: str) -> list[Kin]:
-    bots = verdicts.bots[ring[verdicts.bots]]
-    usual_ties = float(np.median(np.add(*ties.offered(ring))[bots]))
-    usual_share = float(np.median(ties.share(ring)[bots]))
-    ring = _core(
-        ties,
-        ring,
-        max(_LEAST_TIES, _LIKE_THE_CONFIRMED * usual_ties),
-        max(_LEAST_SHARE, _LIKE_THE_CONFIRMED * usual_share),
-    )
-    places, members = np.flatnonzero(ring[verdicts.bots]), np.flatnonzero(ring)
-    if len(places) < LEAST_CONFIRMED or not beyond_chance(places, len(verdicts.bots), float(ring.mean())):
-        return []
-    trust, count = verdicts.trust(members), np.add(*ties.offered(ring))
-    return [
-        Kin(
-            row,
-            trust * min(1.0, count[row] / usual_ties) ** 0.5,
-            [
-                f"is in a close-knit group of {len(members)} accounts, {len(places)} of them confirmed bots,"
-                f" and {verb} its members {count[row]} times"
-            ],
-        )
+def _group(ring: _Ties, verdicts: Verdicts, noun: str) -> Group:
+    members, ties = ring.rows, np.add(*ring.offered())
+    trust, usual = verdicts.trust(members), max(float(np.median(ties[members])), 1.0)
+    bots = np.isin(members, verdicts.bots).sum()
+    group = f"a close-knit group of {len(members)} accounts, {bots} of them confirmed bots"
+    kin = [
+        Kin(row, trust * min(1.0, ties[row] / usual) ** 0.5, [f"has {ties[row]} {noun} to and from {group}"])
         for row in members[verdicts.undecided[members]].tolist()
     ]
+    return Group(members, kin)

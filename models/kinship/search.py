@@ -8,10 +8,7 @@ from models.kinship.members import find_members
 from models.kinship.panel import Panel
 from models.kinship.partners import find_partners
 from models.kinship.rings import find_rings
-from models.kinship.verdicts import Kin, Verdicts
-
-MOST_ASSOCIATES = 500
-_MOST_REASONS = 3
+from models.kinship.verdicts import MOST_ASSOCIATES, MOST_REASONS, Kin, Verdicts
 
 
 def find_associates(
@@ -25,16 +22,18 @@ def find_associates(
     verdicts = Verdicts.of(store, confirmed, cleared)
     if not len(verdicts.bots) or not verdicts.undecided.any():
         return []
-    found = find_rings(store, verdicts)
+    rings = find_rings(store, verdicts)
     ringed = np.zeros(len(store.accounts), bool)
-    ringed[[kin.row for kin in found]] = True
+    for ring in rings:
+        ringed[ring.rows] = True
     panel = Panel(store, x, verdicts, ringed)
-    found += find_members(store, panel, find_families(panel), verdicts)
+    groups = rings + find_members(store, panel, find_families(panel), verdicts)
+    found = [kin for group in verdicts.convincing(groups) for kin in group.kin]
     found += find_partners(store, panel, verdicts)
 
     best: dict[int, Kin] = {}
     for kin in sorted(found, key=lambda kin: (-kin.strength, kin.row)):
         if kin.strength > 0:
             reasons = best.setdefault(kin.row, Kin(kin.row, float(kin.strength), [])).reasons
-            reasons += [each for each in kin.reasons if each not in reasons][: _MOST_REASONS - len(reasons)]
+            reasons += [each for each in kin.reasons if each not in reasons][: MOST_REASONS - len(reasons)]
     return list(best.values())[:MOST_ASSOCIATES]

@@ -8,17 +8,27 @@ from scipy.special import bdtrc
 
 from graphstore.store import GraphStore
 
+MOST_ASSOCIATES = 500
+MOST_REASONS = 3
 MOST_VERDICTS = 200
 LEAST_CONFIRMED = 3
 """Fewer confirmed bots than this make no family."""
 
-_MOST_CHANCE = 0.01
+_MOST_LUCK = 0.005
 
 
 class Kin(NamedTuple):
     row: int
     strength: float
     reasons: list[str]
+
+
+class Group(NamedTuple):
+    """Accounts that belong together, with and without verdicts, and those of them to raise."""
+
+    rows: np.ndarray
+    kin: list[Kin]
+    doubt: float = 1.0  # Multiplies its odds of being luck.
 
 
 @dataclass(frozen=True)
@@ -46,18 +56,37 @@ class Verdicts:
         bots, humans = int(np.isin(group, self.bots).sum()), int(self.cleared[group].sum())
         return bots / (bots + humans + 0.5) if bots > 2 * humans else 0.0
 
+    def convincing(self, groups: list[Group]) -> list[Group]:
+        """Those with too many confirmed bots for luck, among the bots that no stronger group explains."""
+        free, accepted = np.ones(len(self.bots), bool), []
+        waiting = [(group, np.isin(self.bots, group.rows)) for group in groups]
+        while waiting:
+            luck = [
+                group.doubt
+                * by_luck(np.flatnonzero(holds[free]), int(free.sum()), len(group.rows) / len(self.undecided))
+                for group, holds in waiting
+            ]
+            if min(luck) > _MOST_LUCK:
+                break
+            group, holds = waiting.pop(int(np.argmin(luck)))
+            accepted.append(group)
+            free &= ~holds
+        return accepted
 
-def beyond_chance(places: np.ndarray, verdicts: int, share: float) -> bool:
-    """Would so many of the verdicts rarely fall in a group that is this share of the population?
+
+def by_luck(places: np.ndarray, verdicts: int, share: float) -> float:
+    """How many groups that are this share of the population would hold so many of the verdicts by luck.
 
     `places` are their positions in the order of verdicts. This is a scan statistic: one bot is spent on
     choosing the group, and a moderator who confirms a family in one sitting is not diluted by other days.
 
-    >>> beyond_chance(np.arange(5), 200, 0.02), beyond_chance(np.arange(5) * 40, 200, 0.02)
-    (True, False)
+    >>> by_luck(np.arange(5), 200, 0.02) < 0.001 < 1 < by_luck(np.arange(5) * 40, 200, 0.02)
+    True
     """
+    if len(places) < LEAST_CONFIRMED:
+        return np.inf
     span = int(np.ptp(places)) + 1
-    return bool(bdtrc(len(places) - 2, span - 1, min(share, 1.0)) * verdicts / len(places) <= _MOST_CHANCE)
+    return float(bdtrc(len(places) - 2, span - 1, min(share, 1.0)) * verdicts / len(places))
 
 
 def _distinct(rows: np.ndarray) -> np.ndarray:
