@@ -204,3 +204,66 @@ DEVELOPED_ON = (
     farmers,
     in_a_fan_club,
 )
+
+
+def sparse_mutual_follows(world, members):
+    for member in members:
+        for other in world.pick(members, 4):
+            world.add("follow", other, world.add("follow", member, target=other) + 60, target=member)
+
+
+def boost_three_leaders(world, members):
+    for member in members:
+        for leader in members[:3]:
+            world.add("like", member, target=leader, post=world.word())
+            world.add("post", member, target=leader, repost_of=f"{leader}-{world.random.integers(8)}")
+
+
+def one_hashtag(world, members):
+    tag = world.word(10)
+    for member in members:
+        if world.random.random() < 0.9:
+            world.add("post", member, text=f"{world.chatter()} #{tag}", hashtags=[tag], lang="en")
+
+
+def one_profile_link(world, members):
+    site = world.word()
+    for member in members:
+        world.describe(member, url=f"https://{site}.example/{world.word()}")
+
+
+def own_subdomains(world, members):
+    site = world.word()
+    for member in members:
+        for _ in range(2):
+            world.add("post", member, text=world.chatter(), urls=[f"https://{world.word()}.{site}.example/"])
+
+
+def same_counts(world, members):
+    for member in members:
+        followers, following, posts = (
+            int(usual * world.random.lognormal(0, 0.1)) for usual in (310, 880, 2400)
+        )
+        world.describe(member, followers=followers, following=following, posts=posts)
+
+
+def faint_in_three_ways(world, members):
+    words, customers = [world.word() for _ in range(10)], world.pick(world.people, 20)
+    month = START - world.random.uniform(200, 2000) * DAY
+    for member in members:
+        world.describe(member, created_at=month + world.random.uniform(0, 60 * DAY))
+        world.add("post", member, text=f"{world.chatter()} {' '.join(world.pick(words, 3))}", lang="en")
+        for customer in world.pick(customers, 5):
+            world.add("follow", member, target=customer)
+
+
+HELD_OUT = (
+    sparse_mutual_follows,
+    boost_three_leaders,
+    one_hashtag,
+    one_profile_link,
+    own_subdomains,
+    same_counts,
+    faint_in_three_ways,
+)
+"""Written once the method was set, and never tuned on."""

@@ -16,6 +16,8 @@ _CUTS = np.linspace(0.35, 0.85, 11)  # Of a member's usual score.
 _BAND = 0.1
 _MOST_BLUR = 0.5
 _MOST_SHARE = 0.15
+_FAINT = 5.0
+_MOST_IF_FAINT = 80
 _MOST_CANDIDATES = 5000
 _REFITS = 3
 _CORE = 25
@@ -80,7 +82,9 @@ def _match(panel: Panel, family: Family, holders: csr_array, verdicts: Verdicts)
         scores = weights @ passes
         usual = max(float(np.median(scores[core])), 1e-3)
     fit = scores / usual
-    fitting = fit >= _cut(fit[undecided], _MOST_SHARE * len(verdicts.undecided))
+    # A faint signature that fits very many describes a kind of person.
+    most = _MOST_SHARE * len(verdicts.undecided)
+    fitting = fit >= _cut(fit[undecided], most if family.usual_score >= _FAINT else min(most, _MOST_IF_FAINT))
     return _Match(family, rows[fitting], fit[fitting], passes[:, fitting], weights)
 
 
