@@ -135,7 +135,7 @@ class Campaigning(Stored):
     def _found(self, group: Group, founders: np.ndarray) -> int:
         """The id comes from the founders' first deed, which depends little on when the ticks came."""
         log = self.waves.actions
-        turns = group.turns[np.isin(log["account"][group.turns], founders)]
+        turns = group.turns.action[np.isin(log["account"][group.turns.action], founders)]
         keys = mix(self._accounts.index.keys[log["account"][turns]], log["deed"][turns])
         first = np.lexsort((keys, log["at"][turns]))[0]
         at, number = float(log["at"][turns[first]]), len(self.campaigns)

@@ -74,7 +74,7 @@ def actions_in(batch: Batch, fresh: np.ndarray, accounts: Accounts) -> Actions:
 def _sketch(
     words: np.ndarray, offsets: np.ndarray, posts: np.ndarray, shuffles: np.ndarray, sketches: np.ndarray
 ) -> None:
-    """MinHash: a text's first three words in each shuffled order. A near copy likely has one such in common."""
+    """MinHash: a text's first three words in each shuffled order. A near copy is likely to share one."""
     low, top = np.uint64(0xFFFFFFFF), np.uint64(1 << 32)
     for row in range(len(posts)):
         for column in range(len(shuffles)):

@@ -15,29 +15,29 @@ FLANK = 3 * 3600.0
 CONTRAST = 3.0
 """A burst is this many times as dense as the time right beside it, unlike the crest of a slow swell."""
 
-SURPRISE_EACH, SURPRISE_ENOUGH = 3.0, 10.0
-"""Nats that a burst needs for each account after the first, and at most."""
+SURPRISE = (1.5, 6.0, 10.0)
+"""Nats that a burst needs with two accounts, with three, and with more. Pairs alone make no campaign."""
 
 REPEATS = 1.5
 REPEATS_DOWN_TO = 20.0
 """A spell with that many actions an account is several rounds, unless no pause this long parts them."""
 
 
-def find_bursts(subject: np.ndarray, at: np.ndarray, account: np.ndarray) -> tuple[np.ndarray, ...]:
+def find_bursts(subject: np.ndarray, at: np.ndarray, account: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Takes actions sorted by subject, then time, in time that is nearly linear in their number.
 
     Returns for each action the position of its burst's first action, or -1; and, at that position, the
-    burst's distinct accounts and whether it fades, as the response of an audience does.
+    burst's distinct accounts.
     """
     if not len(at):
-        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.bool_)
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     # With the subjects laid end to end on one axis, no spell or flank reaches from one to the next.
     steps = np.where(np.diff(subject) == 0, np.minimum(np.diff(at), 2 * FLANK), 2 * FLANK)
     # Whole 1,024ths of a second add up exactly, so that a burst does not depend on the other subjects.
     axis = np.concatenate([[0.0], np.cumsum(np.round(steps * 1024) / 1024)])
-    leader, size, fades = np.full(len(at), -1), np.zeros(len(at), np.int64), np.zeros(len(at), np.bool_)
-    _cut(axis, account, GAPS, np.zeros(account.max() + 1, np.int32), leader, size, fades)
-    return leader, size, fades
+    leader, size = np.full(len(at), -1), np.zeros(len(at), np.int64)
+    _cut(axis, account, GAPS, np.zeros(account.max() + 1, np.int32), leader, size)
+    return leader, size
 
 
 @njit(cache=True, nogil=True)
@@ -64,7 +64,6 @@ def _cut(
     seen_in: np.ndarray,
     leader: np.ndarray,
     size: np.ndarray,
-    fades: np.ndarray,
 ) -> None:
     spell, back, ahead = 0, np.int64(-1), np.int64(1)
     for gap in gaps:
@@ -89,15 +88,12 @@ def _cut(
             # A few points understate the window that they were drawn from, and times may be whole seconds.
             width = span * (actions + 1) / (actions - 1) + 2
             beside = max(_within(axis, first, back, 2 * width), _within(axis, last, ahead, 2 * width)) / 2
-            after = _within(axis, last, ahead, FLANK)
-            expected = (max(_within(axis, first, back, FLANK), after) + 0.5) * width / FLANK
-            expected, others = max(expected, beside), crowd - 1
+            around = max(_within(axis, first, back, FLANK), _within(axis, last, ahead, FLANK))
+            expected, others = max((around + 0.5) * width / FLANK, beside), crowd - 1
             if crowd < CONTRAST * expected:
                 continue
             surprise = others * math.log(others / expected) - others + expected  # Poisson, by Chernoff.
-            if surprise >= min(SURPRISE_EACH * others, SURPRISE_ENOUGH):
+            if surprise >= SURPRISE[min(others, len(SURPRISE)) - 1]:
                 for row in range(first, last + 1):
                     leader[row] = first
                 size[first] = crowd
-                early = axis[(first + last) // 2] - axis[first] < 0.3 * span
-                fades[first] = early or 4 * after >= actions

@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.campaigns.groups import distinct_deeds
+from models.campaigns.counting import firsts
+from models.campaigns.occasions import turnout, turns_in
+from models.campaigns.seeds import FEWEST_IN_COMMON
 from models.campaigns.waves import Waves
 
 MOST_TIES = 300
 _HUBS = 40
 _TIES_EACH = 4
-_WAVES_FOR_TIES = 256
+_OCCASIONS_FOR_TIES = 256
 
 
 class Occasions(NamedTuple):
-    """One element for each wave, oldest first."""
+    """One element for each occasion, oldest first."""
 
     first: np.ndarray  # The members' first action in it.
     members: np.ndarray
@@ -22,35 +24,30 @@ class Occasions(NamedTuple):
 
 
 def occasions_of(waves: Waves, members: np.ndarray, shared: np.ndarray) -> Occasions:
-    """The waves of near copies of one text overlap, so those that add little to a larger one are left out."""
-    log = waves.actions
-    which, rows = waves.within(shared)
-    inside = np.isin(log["account"][rows], members)
-    which, rows = which[inside], rows[inside]
-    deeds = distinct_deeds(waves, rows, by_signal=True)
-    found, first, count = np.unique(log["wave"][deeds], return_index=True, return_counts=True)
-    whole = np.bincount(which, minlength=len(shared))[np.argsort(shared)][
-        np.searchsorted(np.sort(shared), found)
-    ]
-    kept = (count > 1) & ((2 * count >= whole) | (2 * count >= log["size"][found]))
-    first, last, count = deeds[first][kept], deeds[first + count - 1][kept], count[kept]
-    order = np.argsort(log["at"][first], kind="stable")
-    return Occasions(first[order], count[order], (log["at"][last] - log["at"][first])[order])
+    """What the members did in these waves, with each signal on its own."""
+    log, rows = waves.actions, waves.within(shared)[1]
+    rows = rows[np.isin(log["account"][rows], members)]
+    turns, _ = turns_in(waves, rows[np.argsort(log["at"][rows], kind="stable")], by_signal=True)
+    _, when, present = turnout(turns)
+    last_at = np.full(len(present), -np.inf)
+    np.maximum.at(last_at, when, log["at"][turns.action])
+    opening = firsts(when)
+    opening = opening[present[when[opening]] >= FEWEST_IN_COMMON]
+    first, when = turns.action[opening], when[opening]
+    return Occasions(first, present[when], last_at[when] - log["at"][first])
 
 
 def ties_of(waves: Waves, members: np.ndarray) -> list[tuple[int, int, float]]:
-    """Pairs that met repeatedly, as two positions in `members` and their waves in common.
+    """Pairs that met repeatedly, as two positions in `members` and their occasions in common.
 
     Each member is compared only with the busiest, so that the cost is linear in the members.
     """
-    log = waves.actions
-    rows = waves.joined_by(members)[1]
-    rows = distinct_deeds(waves, rows[np.argsort(-log["size"][log["wave"][rows]], kind="stable")])
-    _, wave, turnout = np.unique(log["wave"][rows], return_inverse=True, return_counts=True)
-    rank = np.argsort(np.argsort(-turnout, kind="stable"))[wave]
-    counted = rank < _WAVES_FOR_TIES
-    attends = np.zeros((len(members), min(len(turnout), _WAVES_FOR_TIES)), np.float32)
-    attends[np.searchsorted(members, log["account"][rows[counted]]), rank[counted]] = 1
+    turns, _ = turns_in(waves, waves.joined_by(members)[1])
+    _, when, present = turnout(turns)
+    rank = np.argsort(np.argsort(-present, kind="stable"))[when]
+    counted = rank < _OCCASIONS_FOR_TIES
+    attends = np.zeros((len(members), min(len(present), _OCCASIONS_FOR_TIES)), np.float32)
+    attends[np.searchsorted(members, waves.actions["account"][turns.action[counted]]), rank[counted]] = 1
     hubs = np.argsort(-attends.sum(axis=1), kind="stable")[:_HUBS]
     common = attends @ attends[hubs].T
     common[hubs, np.arange(len(hubs))] = 0

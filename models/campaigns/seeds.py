@@ -28,7 +28,7 @@ def find_seeds(waves: Waves, which: np.ndarray, rows: np.ndarray) -> list[np.nda
     if not links:
         return []
 
-    import networkx as nx  # It takes a fifth of a second to load, and most runs of the command never get here.
+    import networkx as nx  # Slow to load, and most commands never get here.
 
     graph = nx.Graph()
     graph.add_edges_from((new, other, {"accounts": accounts}) for new, other, accounts in links)

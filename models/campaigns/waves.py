@@ -6,7 +6,7 @@ from graphstore.index import ABSENT, KeyIndex
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
 from models.campaigns.actions import Actions
-from models.campaigns.bursts import find_bursts
+from models.campaigns.bursts import FLANK, find_bursts
 from models.campaigns.chains import UNLIMITED, push, walk
 
 RETENTION = 30 * 86_400.0
@@ -39,12 +39,15 @@ class Waves(Stored):
             next_on_subject=np.int32(ABSENT),
             next_in_wave=np.int32(ABSENT),
             next_of_account=np.int32(_UNLISTED),  # Chains the actions that have ever been in a wave.
-            size=np.int32(0),  # This and the next describe the wave that it begins.
-            fades=np.bool_(False),
+            size=np.int32(0),  # The accounts in the wave that it begins.
         )
         self.index = KeyIndex()
         self.subjects = Table(
-            head=np.int32(ABSENT), actions=np.int32(0), unread=np.int32(0), read_at=np.float64(NEVER)
+            head=np.int32(ABSENT),
+            actions=np.int32(0),
+            unread=np.int32(0),
+            read_at=np.float64(NEVER),
+            latest=np.float64(NEVER),
         )
         self.accounts = Table(head=np.int32(ABSENT), actions=np.int32(0))
         self.waiting = Table(subject=np.int32(ABSENT))  # Has unread actions. May repeat.
@@ -60,7 +63,11 @@ class Waves(Stored):
         self.active += len(np.unique(new.account[self.accounts["actions"][new.account] == 0]))
         np.add.at(self.accounts["actions"], new.account, np.int32(1))
         np.add.at(self.subjects["actions"], subject, np.int32(1))
-        self._mark_unread(subject)
+        # An action long after all others on its subject makes no wave, and alters none.
+        before = self.actions["next_on_subject"][rows]
+        latest = np.maximum(self.subjects["latest"][subject], self.actions["at"][before])
+        self._mark_unread(subject[(before != ABSENT) & (new.at <= latest + FLANK)])
+        np.maximum.at(self.subjects["latest"], subject, new.at)
 
     def erase(self, accounts: np.ndarray) -> None:
         log = self.actions
@@ -95,13 +102,13 @@ class Waves(Stored):
         log, subjects = self.actions, self._take_due(clock, everything)
         subject, rows = walk(self.subjects["head"][subjects], log["next_on_subject"])
         size_before = log["size"][rows]
-        log.blank(rows, "wave", "next_in_wave", "size", "fades")
+        log.blank(rows, "wave", "next_in_wave", "size")
         order = np.lexsort((log["at"][rows], subject))
         order = order[log["account"][rows[order]] != ABSENT]
         rows = rows[order]
-        leader, size, fades = find_bursts(subject[order], log["at"][rows], log["account"][rows])
+        leader, size = find_bursts(subject[order], log["at"][rows], log["account"][rows])
 
-        log["size"][rows], log["fades"][rows] = size, fades
+        log["size"][rows] = size
         joined, wave = rows[leader >= 0], rows[leader[leader >= 0]]
         log["wave"][joined] = wave
         followed = np.flatnonzero(wave[1:] == wave[:-1])
@@ -128,7 +135,7 @@ class Waves(Stored):
         return self.active + UNSEEN_ACCOUNTS
 
     def crowd(self, waves: np.ndarray) -> np.ndarray:
-        """How popular each wave's subject is: the geometric mean of its accounts then and its actions ever."""
+        """Each wave's popularity: the geometric mean of its accounts and of all actions on its subject."""
         overall = self.subjects["actions"][self.actions["subject"][waves]]
         return np.sqrt(self.actions["size"][waves].astype(np.float64) * overall)
 
@@ -141,7 +148,7 @@ class Waves(Stored):
 
     def _mark_unread(self, subjects: np.ndarray) -> None:
         np.add.at(self.subjects["unread"], subjects, np.int32(1))
-        self.waiting.append(subject=subjects[self.subjects["actions"][subjects] > 1])
+        self.waiting.append(subject=subjects)
 
     def _take_due(self, clock: float, everything: bool) -> np.ndarray:
         """A large subject waits until it has grown by a quarter, or for a second an action."""
