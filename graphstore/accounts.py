@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from graphstore.batch import FACTS, LABELS, TEXTS, ProfileTexts, key_of
+from graphstore.batch import FACTS, LABELS, STATUSES, TEXTS, ProfileTexts, key_of
 from graphstore.index import KeyIndex
 from graphstore.ordering import supersede
 from graphstore.snapshot import Stored
@@ -61,6 +61,21 @@ class Accounts(Stored):
 
     def labelled(self, label: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.fact("label")[rows] == LABELS.index(label)
+
+    def label(self, row: int) -> str | None:
+        code = self.fact("label")[row]
+        return LABELS[int(code)] if code < LABELS.index("none") else None
+
+    def judged(self, rows: np.ndarray) -> np.ndarray:
+        return self.fact("label")[rows] < LABELS.index("none")
+
+    def status(self, row: int) -> str | None:
+        code = self.fact("status")[row]
+        return None if np.isnan(code) else STATUSES[int(code)]
+
+    def in_play(self, rows: np.ndarray) -> np.ndarray:
+        """An account that is suspended or deactivated is shown to nobody."""
+        return ~(self.fact("status")[rows] > STATUSES.index("active"))
 
     def describe(
         self, rows: np.ndarray, at: np.ndarray, rank: np.ndarray, facts: np.ndarray, texts: list[ProfileTexts]

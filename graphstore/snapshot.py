@@ -4,8 +4,9 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -58,11 +59,17 @@ class Stored:
 
 
 def save(state: Stored, path: Path) -> None:
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, format_version=np.array(FORMAT_VERSION), **state.dump())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write the file whole or not at all, and durably."""
     partial = path.with_suffix(".partial")
     try:
         with partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, format_version=np.array(FORMAT_VERSION), **state.dump())
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -1,5 +1,6 @@
 """A list for each account, in event-time order whatever the order of arrival."""
 
+import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ class Timelines(Stored):
         self._at = np.empty(0)
         self._tags = np.empty(0, np.int64)  # Bits of a key to break ties, above the reference.
         self._used = 0
+        self._reading = threading.Lock()  # A read tidies the list, so even readers must take turns.
 
     def grow_to(self, accounts: int) -> None:
         self.lists.grow_to(accounts)
@@ -70,9 +72,12 @@ class Timelines(Stored):
         """Each owner's newest live entries, or the newest that are older than its time in `before`."""
         owners = owners.astype(np.int64)
         before = np.full(len(owners), np.inf) if before is None else np.ascontiguousarray(before)
-        most = int(np.minimum(self.sizes(owners), limit).sum())
-        offsets, at, refs = np.zeros(len(owners) + 1, np.int64), np.empty(most), np.empty(most, np.int64)
-        _newest(self.lists["header"], self._at, self._tags, owners, live_at, limit, before, offsets, at, refs)
+        with self._reading:
+            most = int(np.minimum(self.sizes(owners), limit).sum())
+            offsets, at, refs = np.zeros(len(owners) + 1, np.int64), np.empty(most), np.empty(most, np.int64)
+            _newest(
+                self.lists["header"], self._at, self._tags, owners, live_at, limit, before, offsets, at, refs
+            )
         return Entries(offsets, at[: offsets[-1]], refs[: offsets[-1]])
 
     def trim(self, owners: np.ndarray, live_at: np.ndarray, keep: int) -> np.ndarray:
@@ -91,8 +96,9 @@ class Timelines(Stored):
         self.lists.blank(owners)
 
     def dump(self) -> dict[str, np.ndarray]:
-        cells = self._cells()
-        return super().dump() | {"at": self._at[cells], "tags": self._tags[cells]}
+        with self._reading:
+            cells, headers = self._cells(), self.lists["header"].copy()
+            return {"lists.header": headers, "at": self._at[cells], "tags": self._tags[cells]}
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         super().restore(arrays, prefix)

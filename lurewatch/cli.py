@@ -6,7 +6,7 @@ import sys
 import typer
 
 from graphstore.errors import LurewatchError
-from lurewatch.commands import export, modelling, recordings, replay
+from lurewatch.commands import export, modelling, recordings, replay, state
 from lurewatch.terminal import LogHandler, say
 from monitoring.errors import MonitoringError
 
@@ -19,13 +19,16 @@ app = typer.Typer(
 for command in (
     replay.demo,
     replay.replay,
+    state.serve,
     export.export,
+    state.erase,
     recordings.convert,
     recordings.simulate,
     modelling.train,
     modelling.score,
 ):
     app.command()(command)
+app.add_typer(state.user, name="user")
 
 
 _LOG_HANDLER = LogHandler()

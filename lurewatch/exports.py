@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec.structs import asdict
 
-from graphstore.batch import LABELS, STATUSES, UNDATED
+from graphstore.batch import UNDATED
+from lurewatch.graphml import Edge, Node
 from monitoring.cases import Cases
 from monitoring.database import Database
+from monitoring.journal import Journal
 from monitoring.rejections import Rejections
 from monitoring.tables import iso
 from streams.state import StateFolder
@@ -22,10 +24,19 @@ Export = tuple[Sequence[str], Rows]
 _BLOCK = 10_000
 
 
-def _standing(folder: StateFolder) -> "Standing":
-    from streams.standing import Standing  # It brings numba, which the database's tables do not need.
+def current_standing(folder: StateFolder) -> "Standing":
+    """The last checkpoint, with the verdicts, erasures and events that the journal has gained since."""
+    from streams.journalled import journal_steps  # These bring numba, which the other tables do not need.
+    from streams.standing import Standing
 
-    return folder.load(Standing)
+    with Database(folder.database) as database, database.snapshot():
+        Journal(database).pending(0)  # Pins the journal as it is now, before a newer checkpoint prunes it.
+        standing = folder.load(Standing)
+        lines = Journal(database).after(standing.ticks)
+    for step in journal_steps(lines, standing.clock) if lines else ():
+        standing.clock = step.clock
+        standing.absorb(step.batch)
+    return standing
 
 
 def _blocks(rows: np.ndarray) -> list[np.ndarray]:
@@ -43,13 +54,15 @@ def _decimals(values: np.ndarray) -> list[Any]:
     return (np.round(wide * scale) / scale).tolist()
 
 
-def _named(codes: np.ndarray, names: Sequence[str | None]) -> list[str | None]:
-    return [None if code != code else names[int(code)] for code in codes.tolist()]
-
-
 def accounts(folder: StateFolder) -> Export:
+    return _accounts(current_standing(folder))
+
+
+def _accounts(standing: "Standing") -> Export:
     """Highest bot score first."""
-    standing = _standing(folder)
+    from models.targets.contacts import TargetClass
+
+    classes = standing.contacts.classes(standing.clock)
     known, findings = standing.store.accounts, standing.findings
     columns = ("account", "handle", "bot_score", "susceptibility", "target_class", "label", "status")
 
@@ -59,9 +72,9 @@ def accounts(folder: StateFolder) -> Export:
             [known.text(row, "handle") for row in rows.tolist()],
             _decimals(findings["bot_score"][rows]),
             _decimals(findings["susceptibility"][rows]),
-            _named(findings["target_class"][rows], (None, "inactive", "reactive", "active")),
-            _named(known.fact("label")[rows], LABELS),
-            _named(known.fact("status")[rows], STATUSES),
+            [TargetClass(code).title for code in classes[rows].tolist()],
+            [known.label(row) for row in rows.tolist()],
+            [known.status(row) for row in rows.tolist()],
         )
         return _records(columns, values)
 
@@ -73,7 +86,7 @@ def accounts(folder: StateFolder) -> Export:
 def features(folder: StateFolder) -> Export:
     from models.features.names import FEATURES
 
-    standing = _standing(folder)
+    standing = current_standing(folder)
     known, columns = standing.store.accounts, ("account", *FEATURES)
 
     def block(rows: np.ndarray) -> Rows:
@@ -84,7 +97,11 @@ def features(folder: StateFolder) -> Export:
 
 
 def follows(folder: StateFolder) -> Export:
-    store = _standing(folder).store
+    return _follows(current_standing(folder))
+
+
+def _follows(standing: "Standing") -> Export:
+    store = standing.store
     links, names, columns = store.follows.links, store.accounts.names, ("account", "target", "at")
 
     def block(rows: np.ndarray) -> Rows:
@@ -105,6 +122,40 @@ def alerts(folder: StateFolder) -> Export:
     return ("id", "kind", "at", "accounts", "score", "reasons", "model", "evidence"), rows()
 
 
+def campaigns(folder: StateFolder) -> Export:
+    def rows() -> Rows:
+        with Database(folder.database) as database:
+            for found in Cases(database).campaigns():
+                yield asdict(found) | {"first_at": iso(found.first_at), "last_at": iso(found.last_at)}
+
+    return ("id", "accounts", "signals", "first_at", "last_at", "score"), rows()
+
+
+def follow_graph(folder: StateFolder) -> tuple[Iterator[Node], Iterator[Edge]]:
+    standing = current_standing(folder)
+    edges = ((row["account"], row["target"], row) for row in _follows(standing)[1])
+    return map(_node, _accounts(standing)[1]), edges
+
+
+def campaign_graph(folder: StateFolder) -> tuple[Iterator[Node], Iterator[Edge]]:
+    with Database(folder.database) as database:
+        found = list(Cases(database).campaigns())
+    home = {account: campaign.id for campaign in found for account in campaign.accounts}
+    nodes = (
+        row | {"campaign": home[row["account"]]} for row in accounts(folder)[1] if row["account"] in home
+    )
+    edges = (
+        (campaign.accounts[one], campaign.accounts[other], {"weight": weight})
+        for campaign in found
+        for one, other, weight in campaign.ties
+    )
+    return map(_node, nodes), edges
+
+
+def _node(row: dict[str, Any]) -> Node:
+    return row["account"], row | {"verdict": row["label"]}  # Gephi takes `label` for the caption.
+
+
 def rejected(folder: StateFolder) -> Export:
     def rows() -> Rows:
         with Database(folder.database) as database:
@@ -114,5 +165,5 @@ def rejected(folder: StateFolder) -> Export:
 
 
 EXPORTS: dict[str, Callable[[StateFolder], Export]] = {
-    export.__name__: export for export in (accounts, features, follows, alerts, rejected)
+    export.__name__: export for export in (accounts, features, follows, alerts, campaigns, rejected)
 }

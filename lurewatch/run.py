@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 
 from graphstore.table import NEVER
+from lurewatch.attending import Standby
 from lurewatch.terminal import progress_bar
 from models.horfbot.model import STARTER, Model, choose_device
 from monitoring.database import Database
@@ -31,16 +32,37 @@ READ_SIZE = 4 << 20
 def open_pipeline(
     state: Path | None, model_folder: Path | None, device: str, checkpoint_every: int | None = None
 ) -> Iterator[Pipeline]:
+    with ExitStack() as stack:
+        chosen, given = _prepare(device), Model.load(model_folder) if model_folder else None
+        folder = StateFolder.made(state) if state else None
+        if folder:
+            stack.enter_context(folder.locked())
+        model = given or model_of(folder)
+        if folder and (given or not Model.is_in(folder.model)):
+            model.save(folder.model)
+        database = stack.enter_context(Database(folder.database if folder else None))
+        yield Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+
+
+@contextmanager
+def open_standby(folder: StateFolder, device: str) -> Iterator[Standby]:
+    chosen = _prepare(device)
+    with Database(folder.database) as database:
+        storage = Storage(database, folder)
+        standby = Standby(folder, lambda: Pipeline(lambda: Detector(model_of(folder), chosen), storage))
+        yield standby
+        standby.attend(leaving=True)
+
+
+def model_of(folder: StateFolder | None) -> Model:
+    return Model.load(folder.model if folder and Model.is_in(folder.model) else STARTER)
+
+
+def _prepare(device: str) -> torch.device:
     # A tick's products are too small to share out, and the other core is enriching.
     torch.set_num_threads(1)
     _keep_freed_memory()
-    model, chosen = Model.load(model_folder or STARTER), choose_device(device)
-    folder = StateFolder(state) if state else None
-    with ExitStack() as stack:
-        if folder:
-            stack.enter_context(folder.locked())
-        database = stack.enter_context(Database(folder.database if folder else None))
-        yield Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+    return choose_device(device)
 
 
 def _keep_freed_memory() -> None:

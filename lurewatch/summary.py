@@ -14,14 +14,13 @@ from rich.table import Table
 from graphstore.batch import Kind, PostFlag
 from graphstore.table import NEVER
 from lurewatch.terminal import printable
-from models.evidence import has_counts
-from models.features.names import COLUMN
-from monitoring.records import BOT, SUSCEPTIBLE, Case
+from monitoring.reasons import explain_suspect
+from monitoring.records import BOT, CAMPAIGN, SUSCEPTIBLE, Case
 from monitoring.tables import iso
-from streams.detector import Detector
 from streams.pipeline import Pipeline
+from streams.viewing import DetectorView
 
-_SHOWN = {BOT: ("Likely bots", 10), SUSCEPTIBLE: ("People at risk, to protect", 5)}
+_SHOWN = {CAMPAIGN: ("Campaigns", 3), BOT: ("Likely bots", 8), SUSCEPTIBLE: ("People at risk, to protect", 3)}
 _COUNTED = {
     **{f"{kind.name.lower()}s": kind for kind in Kind if kind <= Kind.LABEL and kind != Kind.STATUS},
     "statuses": Kind.STATUS,
@@ -49,31 +48,10 @@ def totals(pipeline: Pipeline, seconds: float) -> dict[str, Any]:
         "alerts": pipeline.cases.counts(),
         "model": detector.model_version,
         "simulated": detector.simulated,
-        "caveats": _caveats(detector),
+        "caveats": detector.caveats(detector.protection.susceptibility.learned),
         "resumed_from": pipeline.resumed_from,
         "seconds": round(seconds, 3),
     }
-
-
-def _caveats(detector: Detector) -> list[str]:
-    """What the source lacks that the models lean on."""
-    tally, caveats = detector.tally, []
-    x = detector.features.values[detector.store.accounts.table["events"] > 0]
-    if len(x) and has_counts(x).mean() < 0.5:
-        caveats.append("Most accounts here have no follower counts, so their scores rest on behaviour alone.")
-    if len(x) and (x[:, COLUMN["posts_seen"]] >= 2).mean() < 0.1 and has_counts(x).any():
-        caveats.append("Most accounts here show one post or none, so their scores rest mainly on profiles.")
-    if not tally.accepted[Kind.FOLLOW]:
-        caveats.append("There are no follows here, so nobody can be seen being approached by a bot.")
-    elif not detector.susceptibility.learned:
-        caveats.append(
-            "Susceptibility is ranked by a prior from published findings, until enough is learned here."
-        )
-    if tally.redated:
-        caveats.append(
-            f"Events with an implausible date, applied at the stream's own time: {tally.redated:,}."
-        )
-    return caveats
 
 
 def print_json(totals: dict[str, Any]) -> None:
@@ -109,7 +87,7 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None,
             style="bold",
         )
         if cases:
-            out.print(_table(cases[:most]))
+            out.print(_table(cases[:most], DetectorView(lambda: pipeline.detector, lambda: False)))
     if totals["caveats"]:
         out.print()
     for caveat in totals["caveats"]:
@@ -120,19 +98,24 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None,
     sys.stdout.flush()
 
 
-def _table(cases: list[Case]) -> Table:
+def _table(cases: list[Case], view: DetectorView) -> Table:
     table = Table("score", "account", "why", box=None, header_style="dim", padding=(0, 0, 0, 2))
     table.columns[1].overflow, table.columns[1].max_width = "fold", 32
     for case in cases:
         handle = case.alert.evidence.get("handle")
         names = [f"@{handle}", case.account] if handle else [case.account]
-        reasons = "\n".join(f"• {reason}" for reason in case.alert.reasons[:3])
+        why = case.alert.reasons
+        if case.alert.kind == CAMPAIGN:
+            names = [f"{len(case.alert.accounts):,} accounts", case.account]
+        elif case.alert.kind == BOT and (account := view.account(case.account)):
+            why = explain_suspect(account.now, view.norms()).reasons  # It has done more since it alerted.
+        reasons = "\n".join(f"• {reason}" for reason in why[:3])
         table.add_row(f"{case.score:.2f}", "\n".join(printable(name[:64]) for name in names), reasons)
     return table
 
 
 def _next_steps(state: Path | None, totals: dict[str, Any]) -> list[str]:
     if state is None:
-        return ["Add --state DIR to keep this run, then: lurewatch export alerts --state DIR"]
-    wanted = ["alerts", "accounts --format csv"] + ["rejected"] * bool(totals["rejected"])
-    return [f"lurewatch export {what} --state {shlex.quote(str(state))}" for what in wanted]
+        return ["Add --state DIR to keep this run, then work its queue: lurewatch serve --state DIR"]
+    wanted = ["serve", "export alerts --format csv"] + ["export rejected"] * bool(totals["rejected"])
+    return [f"lurewatch {what} --state {shlex.quote(str(state))}" for what in wanted]

@@ -57,6 +57,11 @@ class Journal:
             OR EXISTS (SELECT 1 FROM journal WHERE tick > ?)"""
         return bool(self._database.read(query, (after_tick,))[0][0])
 
+    def unstamp(self, after_tick: int) -> None:
+        """Free the lines stamped for later ticks, to be taken at the next."""
+        with self._database.transaction() as connection:
+            connection.execute("UPDATE journal SET tick = NULL WHERE tick > ?", (after_tick,))
+
     def prune(self, through_tick: int) -> None:
         """Forget the lines stamped up to this tick. Call it once every kept checkpoint holds them."""
         with self._database.transaction() as connection:

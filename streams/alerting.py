@@ -15,34 +15,50 @@ _SAMPLE = 5000
 _NORMS_LAST = 24  # Ticks.
 
 
+def known_features(x: np.ndarray) -> list[dict[str, float]]:
+    rows = x.astype(float).round(5).tolist()
+    return [
+        {name: value for name, value in zip(FEATURES, row, strict=True) if value == value} for row in rows
+    ]
+
+
 class Witness(Stored):
     """Describes accounts, and the population that they are compared with."""
 
-    def __init__(self, standing: Standing) -> None:
-        self._standing = standing
+    def __init__(self, standing: Standing, threshold: float, neighbours: int) -> None:
+        self._standing, self._threshold, self._neighbours = standing, threshold, neighbours
         self.percentiles: dict[str, list[float]] = {}
         self.measured = [0, 0]  # The tick and the number of accounts when those were taken.
 
-    def norms(self) -> dict[str, Norm]:
+    @property
+    def threshold(self) -> float:
+        return self._threshold
+
+    def keep_norms_fresh(self, exact: bool) -> None:
         standing = self._standing
         tick, accounts = self.measured
-        if standing.ticks >= tick + _NORMS_LAST or len(standing.store.accounts) > 1.25 * accounts:
+        if exact or standing.ticks >= tick + _NORMS_LAST or len(standing.store.accounts) > 1.25 * accounts:
             self._measure()
+
+    def norms(self) -> dict[str, Norm]:
         return {name: Norm(*values) for name, values in self.percentiles.items()}
 
-    def suspects(self, rows: np.ndarray, votes: np.ndarray, threshold: float, limit: int) -> list[Suspect]:
+    def suspects(self, rows: np.ndarray, votes: np.ndarray, x: np.ndarray | None = None) -> list[Suspect]:
+        """`votes` is [members, accounts]. Without `x`, the accounts' features are refreshed."""
+        if not len(rows):
+            return []
         standing, accounts = self._standing, self._standing.store.accounts
-        bags = standing.store.neighbours(rows, limit)
-        suspects = []
-        for i, (row, features) in enumerate(zip(rows.tolist(), self._features(rows), strict=True)):
+        bags = standing.store.neighbours(rows, self._neighbours)
+        described, suspects = known_features(standing.features.current(rows) if x is None else x), []
+        for i, (row, features) in enumerate(zip(rows.tolist(), described, strict=True)):
             around = np.unique(np.concatenate([bags[channel * len(rows) + i] for channel in range(CHANNELS)]))
             labels = accounts.labelled("bot", around), accounts.labelled("human", around)
-            bots = np.select(labels, [True, False], standing.findings["bot_score"][around] >= threshold)
+            bots = np.select(labels, [True, False], standing.findings["bot_score"][around] >= self._threshold)
             suspects.append(
                 Suspect(
                     account=accounts.name(row),
                     handle=accounts.text(row, "handle"),
-                    score=round(float(standing.findings["bot_score"][row]), 6),
+                    score=round(float(np.nan_to_num(standing.findings["bot_score"][row])), 6),
                     votes=votes[:, i].astype(float).round(4).tolist(),
                     features=features,
                     automated=bool(accounts.fact("automated")[row] == 1),
@@ -54,6 +70,7 @@ class Witness(Stored):
 
     def approaches(self, rows: np.ndarray, bots: list[np.ndarray], learned: bool) -> list[Approach]:
         standing, accounts = self._standing, self._standing.store.accounts
+        described = known_features(standing.features.current(rows))
         return [
             Approach(
                 account=accounts.name(row),
@@ -63,14 +80,7 @@ class Witness(Stored):
                 bots=[accounts.name(bot) for bot in own.tolist()],
                 learned=learned,
             )
-            for row, own, features in zip(rows.tolist(), bots, self._features(rows), strict=True)
-        ]
-
-    def _features(self, rows: np.ndarray) -> list[dict[str, float]]:
-        values = self._standing.features.current(rows).astype(float).round(5).tolist()
-        return [
-            {name: value for name, value in zip(FEATURES, row, strict=True) if value == value}
-            for row in values
+            for row, own, features in zip(rows.tolist(), bots, described, strict=True)
         ]
 
     def _measure(self) -> None:
@@ -79,9 +89,10 @@ class Witness(Stored):
         rows = np.flatnonzero(~np.isnan(standing.findings["bot_score"]))
         x = standing.features.values[rows[np.argsort(keys[rows])[:_SAMPLE]]]
         x = x[enough_evidence(x)]
-        self.measured, self.percentiles = [standing.ticks, len(keys)], {}
+        percentiles = {}
         for name in sorted(CITED_FEATURES):
             known = np.sort(x[~np.isnan(x[:, COLUMN[name]]), COLUMN[name]]).astype(float)
             if len(known) >= LEAST_POPULATION:
                 tenth = len(known) // 10
-                self.percentiles[name] = known[[tenth, len(known) // 2, -1 - tenth]].round(5).tolist()
+                percentiles[name] = known[[tenth, len(known) // 2, -1 - tenth]].round(5).tolist()
+        self.measured, self.percentiles = [standing.ticks, len(keys)], percentiles

@@ -82,7 +82,7 @@ def read_dataset(folder: str | Path) -> Dataset:
         account = row["id"]
         observed[account] = row.get("observed_at")
         undated |= "observed_at" not in row
-        if "label" in row and labels.setdefault(account, row["label"]) != row["label"]:
+        if row.get("label", "none") != "none" and labels.setdefault(account, row["label"]) != row["label"]:
             raise UnreadableTable(profiles.path, f"account {account} is labelled both bot and human", line)
         # Only where some account has a bio or a link does an empty cell say that this one has none.
         blanks.update((name, "") for name in ("bio", "url") if name in row)

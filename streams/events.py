@@ -20,7 +20,7 @@ else:
 Id = Annotated[str, msgspec.Meta(min_length=1)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
 StatusName = Literal["active", "deactivated", "suspended"]
-LabelName = Literal["bot", "human"]
+LabelName = Literal["bot", "human", "none"]
 
 
 class _Event(msgspec.Struct, tag_field="type", tag=str.lower, gc=False, omit_defaults=True):

@@ -1,8 +1,10 @@
 """The detect stage: steps go into the detector, and their effects into the database and checkpoints."""
 
 import re
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,18 +15,26 @@ from graphstore.table import NEVER
 from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.journal import Journal
-from monitoring.metrics import Metrics, Readings
+from monitoring.metrics import Readings
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
+from streams import parsing
 from streams.chunks import Chunk, Position
-from streams.detector import Detector, Effects
-from streams.enrich import Enriched, enrich
+from streams.detector import Detector
+from streams.effects import Effects
+from streams.enrich import Enriched
+from streams.journalled import journal_steps
 from streams.sequencer import Sequencer, Step
-from streams.state import CHECKPOINTS_KEPT, StateFolder
+from streams.state import CHECKPOINTS_KEPT, StateError, StateFolder
 
 CHECKPOINT_SECONDS = 30.0
+SCRUB_SECONDS = 12 * 3600.0
 _CHECKPOINT_SHARE = 0.05  # Of the run's time, at most, unless the user sets the interval.
 _SIMULATED = re.compile(rb'"simulated":\s*true')
+
+
+class BrokenPipeline(StateError):
+    """An earlier tick failed."""
 
 
 @dataclass(frozen=True)
@@ -35,28 +45,41 @@ class Storage:
 
 
 class Pipeline:
-    """At each tick, in this order: events, journal, scores and alerts, one database commit, a checkpoint.
+    """At each tick, in this order: events, scores and alerts, one database commit, a checkpoint.
 
     The database is thus never behind a checkpoint. After a crash it is ahead, and the resumed run
-    writes the same rows again, which changes nothing.
+    writes the same rows again, which changes nothing. Lines of the journal get ticks of their own
+    between those of the log, and keep them on a resume.
     """
 
     def __init__(self, make_detector: Callable[[], Detector], storage: Storage) -> None:
-        self._storage = storage
+        self.storage = storage
         self.detector = storage.folder.load(make_detector) if storage.folder else make_detector()
         self.resumed_from = self.detector.tally.events
         self.cases, self._journal = Cases(storage.database), Journal(storage.database)
         self.rejections = Rejections(storage.database)
-        self._sequencer = Sequencer(self.detector.clock, self.detector.marked)
+        self._sequencer = Sequencer(self.detector.log_clock, self.detector.marked)
         self._saved_tick, self._save_after = self.detector.ticks, time.monotonic() + CHECKPOINT_SECONDS
+        self._scrub_after = time.monotonic() + SCRUB_SECONDS
         self._reached: dict[str, tuple[Chunk, int]] = {}
-        self._readings = self._read()
-        self.metrics = Metrics(lambda: self._readings)
+        self._working = threading.RLock()  # The journal is also applied from another thread.
+        self._between_ticks, self._broken = True, False
+        self.readings = self._read()
         self.before_step: Callable[[Step], None] = lambda _: None
+        self.after_tick: Callable[[float], None] = lambda seconds: None
 
     @property
     def positions(self) -> dict[str, Position]:
         return {source: Position(*position) for source, position in self.detector.positions.items()}
+
+    @property
+    def unsaved(self) -> bool:
+        return self.detector.ticks > self._saved_tick
+
+    @property
+    def keeps_journal(self) -> bool:
+        """Whether any lines remain, as they do until every checkpoint holds them."""
+        return self._journal.pending(-1)
 
     def feed(self, enriched: Enriched) -> None:
         chunk = enriched.chunk
@@ -65,40 +88,83 @@ class Pipeline:
         for step in self._sequencer.feed(enriched):
             self._take(step)
 
+    def catch_up(self, *, log_ended: bool = False) -> None:
+        """Apply what the journal holds, without waiting for the log's next tick."""
+        with self._work():
+            while self._between_ticks and (lines := self._journal.take(self.detector.ticks + 1)):
+                self._take_journal(lines)
+            # A run that crashed can leave lines stamped for ticks that will now never come.
+            if log_ended and self._between_ticks and self._journal.pending(self.detector.ticks):
+                self._journal.unstamp(self.detector.ticks)
+                self.catch_up()
+            if self.unsaved and self._between_ticks:
+                self._save_if_due()
+
     def finish(self) -> None:
         """End with every score exact, and with no deleted byte left in the state."""
         for step in self._sequencer.finish():
-            if len(step.batch) or not self.detector.exact or self._journal.pending(self.detector.ticks):
+            if len(step.batch) or not self.detector.exact:
                 self._take(step)
-        self.detector.classify_targets()
+        self.catch_up(log_ended=True)
         self.close()
 
     def close(self) -> None:
         """Keep what the last tick reached, and nothing older."""
-        folder = self._storage.folder
-        if folder and (self.detector.ticks > self._saved_tick or len(folder.checkpoints()) != 1):
-            self._save(folder, keep=1)
-            if self.detector.tally.accepted[Kind.ERASE]:
-                self._storage.database.scrub()
+        with self._work():
+            if folder := self.storage.folder:
+                if (
+                    self.unsaved
+                    or not self._between_ticks
+                    or len(folder.checkpoints()) != 1
+                    or self.keeps_journal
+                ):
+                    self._save(folder, keep=1)
+                self._scrub()
+
+    @contextmanager
+    def _work(self) -> Iterator[None]:
+        """A failure can leave a tick half done, and no thread may then build on it or save it."""
+        with self._working:
+            if self._broken:
+                raise BrokenPipeline("The detector stopped in the middle of a tick. Run it again to resume.")
+            try:
+                yield
+            except BaseException:
+                self._broken = True
+                raise
 
     def _take(self, step: Step) -> None:
         self.before_step(step)
-        began, detector, effects = time.perf_counter(), self.detector, Effects()
-        detector.clock = step.clock
-        detector.tally.redated += step.redated
-        detector.apply(step.batch, effects)
-        if step.tick:
-            if lines := self._journal.take(detector.ticks + 1):
-                detector.apply(enrich(Chunk("journal", "journal", lines)).batch, effects)
-            detector.tick(effects, exact=step.last)
-        self._record(effects, step)
-        self.detector.marked = step.marked
-        self._note_positions(step)
-        self._readings = self._read()
-        if step.tick:
-            self.metrics.observe_tick(time.perf_counter() - began)
-            if (folder := self._storage.folder) and not step.last and self._checkpoint_is_due():
-                self._save(folder, CHECKPOINTS_KEPT)
+        with self._work():
+            self.catch_up()
+            began, detector, effects = time.perf_counter(), self.detector, Effects()
+            self._apply(step, effects)
+            detector.log_clock, detector.marked = step.clock, step.marked
+            if step.tick:
+                detector.tick(effects, exact=step.last)
+            self._note_positions(step)
+            self._record(effects, step.rejected)
+            self._between_ticks = step.tick
+            if step.tick:
+                self.after_tick(time.perf_counter() - began)
+                if not step.last:
+                    self._save_if_due()
+
+    def _take_journal(self, lines: list[bytes]) -> None:
+        effects = Effects()
+        for step in journal_steps(lines, self.detector.clock):
+            self._apply(step, effects)
+        self.detector.tick(effects, exact=False, judged=bool(effects.labels or effects.erased))
+        self.detector.journalled = True
+        effects.labels = {}  # They settled their cases when they were given, and may be undone by now.
+        self._record(effects, [])
+        if effects.erased:
+            self.close()
+
+    def _apply(self, step: Step, effects: Effects) -> None:
+        self.detector.clock = max(self.detector.clock, step.clock)
+        self.detector.tally.redated += step.redated
+        self.detector.apply(step.batch, effects)
 
     def _note_positions(self, step: Step) -> None:
         """A position costs a pass over its chunk, so the current source's waits until it is needed."""
@@ -111,34 +177,40 @@ class Pipeline:
             position = chunk.position(line)
             self.detector.positions[source] = [position.lines, position.digest]
 
-    def _record(self, effects: Effects, step: Step) -> None:
-        cases, database = self.cases, self._storage.database
-        with database.transaction():
-            self.rejections.add([Rejected(bad.source, bad.line, bad.reason) for bad in step.rejected])
-            cases.add(effects.alerts)
-            for kind, scores in effects.scores.items():
-                cases.rescore(kind, scores)
-            cases.settle(effects.labels)
-            cases.show(account for account, active in effects.active.items() if active)
-            cases.hide(account for account, active in effects.active.items() if not active)
-            cases.erase(effects.erased)
+    def _record(self, effects: Effects, rejected: list[parsing.Rejected]) -> None:
+        with self.storage.database.transaction():
+            self.rejections.add([Rejected(bad.source, bad.line, bad.reason) for bad in rejected])
+            effects.write(self.cases, self.detector.now, self.detector.model_version)
             self._journal.erase(effects.erased)
+        self.readings = self._read()
 
-    def _checkpoint_is_due(self) -> bool:
-        if every := self._storage.checkpoint_every:
-            return self.detector.ticks >= self._saved_tick + every
-        return time.monotonic() >= self._save_after
+    def _save_if_due(self) -> None:
+        folder, every = self.storage.folder, self.storage.checkpoint_every
+        due = (
+            self.detector.ticks >= self._saved_tick + every if every else time.monotonic() >= self._save_after
+        )
+        if folder and due:
+            self._save(folder, CHECKPOINTS_KEPT)
+            if time.monotonic() >= self._scrub_after:
+                self._scrub()
 
     def _save(self, folder: StateFolder, keep: int) -> None:
         began = time.monotonic()
         self._settle_positions(list(self._reached))
-        self.detector.classify_targets()
         self._journal.prune(folder.save(self.detector, self.detector.ticks, keep))
         took = time.monotonic() - began
         self._saved_tick = self.detector.ticks
         self._save_after = time.monotonic() + max(CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
 
+    def _scrub(self) -> None:
+        """The database holds posts only while they are in the journal."""
+        accepted = self.detector.tally.accepted
+        if accepted[Kind.ERASE] or (accepted[Kind.DELETE] and self.detector.journalled):
+            self.storage.database.scrub()
+        self._scrub_after = time.monotonic() + SCRUB_SECONDS
+
     def _read(self) -> Readings:
+        """All but the counts of cases, which moderators change between ticks."""
         detector = self.detector
         tally, store = detector.tally, detector.store
         return Readings(
@@ -149,8 +221,6 @@ class Pipeline:
             accounts=len(store.accounts) - int(np.count_nonzero(store.accounts.table["erased"])),
             follows=int(store.follows.accounts["degree"][:, Side.OUT].sum()),
             scored_accounts=int(np.count_nonzero(~np.isnan(detector.findings["bot_score"]))),
-            alerts=self.cases.raised_counts(),
-            open_cases=self.cases.open_counts(),
             clock=None if detector.clock == NEVER else detector.clock,
             ticks=detector.ticks,
             simulated=detector.simulated,

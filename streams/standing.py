@@ -1,13 +1,20 @@
 """What a run has found so far. Reading it back needs no model, and so no torch."""
 
+import threading
+from contextlib import AbstractContextManager
+
 import numpy as np
 
 from graphstore.batch import Batch, Kind
 from graphstore.snapshot import Stored
-from graphstore.store import GraphStore
+from graphstore.store import Applied, GraphStore
 from graphstore.table import NEVER, Table
+from models.evidence import has_counts
+from models.features.names import COLUMN
 from models.features.table import FeatureTable
-from models.targets.contacts import TargetClass
+from models.targets.contacts import Contacts
+
+_CAVEAT_SAMPLE = 5000
 
 
 class Tally(Stored):
@@ -40,16 +47,73 @@ class Standing(Stored):
     def __init__(self) -> None:
         self.store = GraphStore()
         self.features = FeatureTable(self.store)
+        self.contacts = Contacts(self.store)
         self.findings = Table(
             bot_score=np.float32(np.nan),
             susceptibility=np.float32(np.nan),
-            target_class=np.uint8(TargetClass.NONE),
             bot_alert=np.bool_(False),
             susceptible_alert=np.bool_(False),
         )
         self.tally = Tally()
         self.clock = float(NEVER)
         self.ticks = 0
+        self.log_clock = float(NEVER)  # The clock without the journal's events.
         self.marked = False  # Does the log bring its own ticks?
         self.positions: dict[str, list[int]] = {}  # For each source, its Position's fields.
+        self.journalled = False  # Has the journal brought anything?
         self.simulated = False
+        self._changing = threading.RLock()
+
+    def held_still(self) -> AbstractContextManager[object]:
+        """While this is held no table grows or shrinks, so another thread can read them together."""
+        return self._changing
+
+    @property
+    def now(self) -> float:
+        """A log of nothing but undated follows has no clock."""
+        return 0.0 if self.clock == NEVER else self.clock
+
+    def absorb(self, batch: Batch) -> Applied:
+        with self._changing:
+            applied = self.store.apply(batch)
+            self.tally.add(batch, applied.fresh)
+            for table in (self.findings, self.features.table):
+                table.grow_to(len(self.store.accounts))
+            if len(applied.erased):
+                self.features.erase(applied.erased)
+                self.contacts.erase(applied.erased)
+                self.findings.blank(applied.erased)
+            self.meet_bots(applied.follows, applied.interactions)
+        return applied
+
+    def meet_bots(self, follows: np.ndarray, interactions: np.ndarray) -> None:
+        """A bot is known by a verdict, or by an alert that no verdict has overruled."""
+        accounts = self.store.accounts
+        known = accounts.labelled("bot") | (self.findings["bot_alert"] & ~accounts.labelled("human"))
+        with self._changing:
+            self.contacts.update(known, follows, interactions)
+
+    def caveats(self, learned: bool) -> list[str]:
+        """What the source lacks that the models lean on."""
+        tally, caveats = self.tally, []
+        authors = np.flatnonzero(self.store.accounts.table["events"] > 0)
+        x = self.features.values[authors[:: 1 + len(authors) // _CAVEAT_SAMPLE]]
+        if len(x) and has_counts(x).mean() < 0.5:
+            caveats.append(
+                "Most accounts here have no follower counts, so their scores rest on behaviour alone."
+            )
+        if len(x) and (x[:, COLUMN["posts_seen"]] >= 2).mean() < 0.1 and has_counts(x).any():
+            caveats.append(
+                "Most accounts here show one post or none, so their scores rest mainly on profiles."
+            )
+        if not tally.accepted[Kind.FOLLOW]:
+            caveats.append("There are no follows here, so nobody can be seen being approached by a bot.")
+        elif not learned:
+            caveats.append(
+                "Susceptibility is ranked by a prior from published findings, until enough is learned."
+            )
+        if tally.redated:
+            caveats.append(
+                f"Events with an implausible date, applied at the stream's time: {tally.redated:,}."
+            )
+        return caveats

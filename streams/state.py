@@ -26,6 +26,7 @@ class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.database = path / "cases.sqlite"
+        self.model = path / "model"  # A copy of the one that made the cached layers and the alerts.
 
     @classmethod
     def existing(cls, path: Path) -> "StateFolder":
@@ -34,20 +35,43 @@ class StateFolder:
             raise StateError(f"{path} holds no run. Make one with `lurewatch replay FILE --state {path}`.")
         return folder
 
+    @classmethod
+    def made(cls, path: Path) -> "StateFolder":
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return cls(path)
+
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Held by the one pipeline that may write checkpoints. The system frees it if the process dies."""
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / "lock").open("w") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+        """Held by the one pipeline on this state. It waits out a `serve` or `erase` that is writing."""
+        with self._lock("pipeline.lock", wait=False) as alone:
+            if not alone:
                 raise StateError(
                     f"Another lurewatch is running on {self.path}. Stop it, or use another --state."
-                ) from None
-            for unfinished in self.path.glob(f"{_PREFIX}*.partial"):
+                )
+            with self.writing(wait=True):
+                yield
+
+    @contextmanager
+    def writing(self, *, wait: bool = False) -> Iterator[bool]:
+        """The right to apply the journal and to write checkpoints, if nobody else has it."""
+        with self._lock("writing.lock", wait) as granted:
+            for unfinished in self.path.glob(f"{_PREFIX}*.partial") if granted else ():
                 unfinished.unlink()
-            yield
+            yield granted
+
+    @contextmanager
+    def _lock(self, name: str, wait: bool) -> Iterator[bool]:
+        """The system frees it if the process dies."""
+        with (self.path / name).open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                granted = True
+            except BlockingIOError:
+                granted = False
+            yield granted
+
+    def newest(self) -> Path | None:
+        return next(iter(self.checkpoints()), None)
 
     def checkpoints(self) -> list[Path]:
         """Newest first."""

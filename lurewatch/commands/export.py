@@ -14,12 +14,14 @@ class What(StrEnum):
     FEATURES = "features"
     FOLLOWS = "follows"
     ALERTS = "alerts"
+    CAMPAIGNS = "campaigns"
     REJECTED = "rejected"
 
 
 class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
+    GRAPHML = "graphml"
 
 
 def export(
@@ -29,10 +31,19 @@ def export(
     config: options.Config = None,
 ) -> None:
     """Write a run's results to standard output. It works beside a running pipeline."""
-    from lurewatch.exports import EXPORTS
+    from lurewatch import exports
+    from lurewatch.graphml import write_graphml
     from monitoring.tables import write_rows
     from streams.state import StateFolder
 
-    columns, rows = EXPORTS[what](StateFolder.existing(state))
-    write_rows(rows, columns, format.value, sys.stdout.buffer)
+    folder, out = StateFolder.existing(state), sys.stdout.buffer
+    if format != Format.GRAPHML:
+        columns, rows = exports.EXPORTS[what](folder)
+        write_rows(rows, columns, "csv" if format == Format.CSV else "jsonl", out)
+    elif what == What.FOLLOWS:
+        write_graphml(*exports.follow_graph(folder), out, directed=True)
+    elif what == What.CAMPAIGNS:
+        write_graphml(*exports.campaign_graph(folder), out, directed=False)
+    else:
+        raise typer.BadParameter("graphml is for `follows` and `campaigns`", param_hint="--format")
     sys.stdout.flush()

@@ -13,10 +13,13 @@ _DATASET = "A folder with accounts.csv, and perhaps posts.csv and follows.csv."
 
 
 def train(
-    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help=_DATASET)],
     out: Annotated[
         Path, typer.Option(help="The folder to write the model to.", metavar="DIR", file_okay=False)
     ],
+    datasets: Annotated[list[Path] | None, typer.Argument(metavar="[DATASET...]", help=_DATASET)] = None,
+    state: Annotated[
+        Path | None, typer.Option(help="Train this run's model further, on its verdicts.", metavar="DIR")
+    ] = None,
     steps: Annotated[
         int, typer.Option(help="At most; it stops once validation no longer improves.", min=20)
     ] = 300,
@@ -24,24 +27,25 @@ def train(
     device: options.DeviceOption = options.Device.AUTO,
     config: options.Config = None,
 ) -> None:
-    """Train HORFBot on labelled accounts."""
+    """Train HORFBot on labelled accounts, or on a run and its verdicts."""
+    if not (datasets or state):
+        raise typer.BadParameter("name a data set, or a run with --state")
     from sklearn.metrics import roc_auc_score
 
+    from lurewatch.run import model_of
+    from lurewatch.training_sets import dataset_graphs, verdict_graph
     from models.horfbot import training
     from models.horfbot.graph import Graph
     from models.horfbot.model import choose_device
     from models.horfbot.network import Shape
     from models.horfbot.objective import Recipe
-    from streams.datasets import read_dataset
-    from streams.graphs import labels_of, store_of
+    from streams.state import StateFolder
 
-    chosen, graphs, labelled = choose_device(device), [], set[str]()
-    for dataset in [read_dataset(folder) for folder in datasets]:
-        # Public sets share accounts. One that was both trained and validated on would flatter the model.
-        labels = {account: label for account, label in dataset.labels.items() if account not in labelled}
-        labelled |= labels.keys()
-        store = store_of(dataset)
-        graphs.append(Graph.of_store(store, labels_of(store, labels), Shape().neighbours))
+    chosen, graphs, start = choose_device(device), dataset_graphs(datasets or [], Shape().neighbours), None
+    if state:
+        folder = StateFolder.existing(state)
+        start = model_of(folder)
+        graphs.append(verdict_graph(folder, start, seed))
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar() as progress:
         task = progress.add_task("Training", total=steps)
@@ -51,14 +55,18 @@ def train(
             Recipe(steps=steps),
             seed,
             lambda: progress.advance(task),
+            start,
         )
     model.save(out)
-    flagged = (scores >= model.card.threshold).float()
     say(f"Wrote {model.version} to {out}.")
+    if state:
+        say(f"To rescore the run with it, replay into {state} with --model {out}.")
+        return  # Most of its validation labels are the old model's own, so their figures would mean little.
+    flagged = (scores >= model.card.threshold).float()
+    bots, humans = flagged[y == 1].mean(), flagged[y == 0].mean()
     say(
-        f"On the {len(y):,} accounts kept to validate: AUC {roc_auc_score(y.cpu(), scores.cpu()):.3f}."
-        f" The alert threshold, {model.card.threshold:.3f}, flags {flagged[y == 1].mean():.1%} of the bots"
-        f" and {flagged[y == 0].mean():.1%} of the humans."
+        f"On the {len(y):,} accounts kept to validate: AUC {roc_auc_score(y.cpu(), scores.cpu()):.3f}. The"
+        f" threshold, {model.card.threshold:.3f}, flags {bots:.1%} of bots and {humans:.1%} of humans."
     )
 
 

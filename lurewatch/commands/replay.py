@@ -2,9 +2,8 @@
 
 import math
 import tempfile
-import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -44,33 +43,37 @@ def replay(
     with ExitStack() as stack:
         workers = stack.enter_context(enrich_workers(recordings.total_bytes))
         from lurewatch import run, summary
+        from lurewatch.attending import Attendant
 
         stack.enter_context(run.stopped_by_sigterm())
         pipeline = stack.enter_context(run.open_pipeline(state, model, device, checkpoint_every))
-        if serve:
-            from monitoring.server import Server, create_app
+        running = True
+        attendant = Attendant(lambda: pipeline.catch_up(log_ended=not running))
+        with attendant.on_duty(), ExitStack() as server:
+            if serve:
+                from lurewatch.serving import Address, serving, stay_up
 
-            url = stack.enter_context(Server(create_app(pipeline.metrics, lambda: True), host, port)).url
-            say(f"Serving {url}/metrics")
-        try:
-            run.play(pipeline, recordings, workers, speed)
-        except KeyboardInterrupt:
-            say("Stopped. Run the same command to resume." if state else "Stopped.", "yellow")
-            raise
-        workers.shutdown()
-        totals = summary.totals(pipeline, time.monotonic() - began)
-        if as_json:
-            summary.print_json(totals)
-        else:
-            summary.print_report(totals, pipeline, state, daily_budget)
-        if serve:
-            with suppress(KeyboardInterrupt):
-                say(f"Still serving {url}/metrics. Press Ctrl-C to stop.", "bold")
-                _wait_for_ctrl_c()
-
-
-def _wait_for_ctrl_c() -> None:
-    threading.Event().wait()
+                address = Address(host, port)
+                url = server.enter_context(
+                    serving(lambda: pipeline, lambda: running, attendant, address, daily_budget)
+                )
+                say(f"Serving {url}/")
+            try:
+                run.play(pipeline, recordings, workers, speed)
+            except KeyboardInterrupt:
+                say("Stopped. Run the same command to resume." if state else "Stopped.", "yellow")
+                raise
+            running = False
+            workers.shutdown()
+            totals = summary.totals(pipeline, time.monotonic() - began)
+            if as_json:
+                summary.print_json(totals)
+            else:
+                summary.print_report(totals, pipeline, state, daily_budget)
+            if serve:
+                stay_up(url, attendant)
+        if pipeline.unsaved:
+            pipeline.close()
 
 
 def demo(
@@ -82,7 +85,7 @@ def demo(
     port: options.Port = options.PORT,
     config: options.Config = None,
 ) -> None:
-    """Simulate a network, watch it, and serve the results."""
+    """Simulate a network, watch it, and serve the console."""
     from streams.simulator import Scenario, Simulation
 
     simulation = Simulation(Scenario(accounts, events, seed))

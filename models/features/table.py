@@ -50,6 +50,12 @@ class FeatureTable(Stored):
         self.table["profiles"][stale] = profiles
         return values[rows]
 
+    def peek(self, rows: np.ndarray) -> np.ndarray:
+        """As `current`, but the table stays as it is, so that looking never changes a result."""
+        values = self.values[rows]
+        values[:, _WORDING] = wording_features(self._store.accounts, rows)
+        return self._compute(rows, np.full(len(rows), np.inf), values)
+
     def before(self, rows: np.ndarray, moments: np.ndarray) -> np.ndarray:
         """Features as of each account's moment, from only the posts and links that are older than it.
 

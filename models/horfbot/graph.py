@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from graphstore.store import CHANNELS, GraphStore
 from models.features.rolling import owners
 from models.features.table import FeatureTable
 from models.horfbot.network import LAYERS, Neighbourhood
+
+FAN_OUT = (6, 3)
+"""Neighbours sampled for each channel, at one hop and at two."""
+
+_LEAST_SEEDS = 32
 
 
 @dataclass(frozen=True)
@@ -79,16 +82,37 @@ class Graph:
         offsets = torch.searchsorted(bags, torch.arange(CHANNELS * len(self) + 1, device=bags.device))
         return Neighbourhood(self.edge_index[0, order], offsets)
 
-    def batches(self, size: int, generator: np.random.Generator) -> Iterator["Graph"]:
-        """Endless passes over the connected parts that hold a label, about `size` accounts at a time."""
-        ends = self.edge_index.cpu().numpy()
-        adjacency = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(self), len(self)))
-        count, part = connected_components(adjacency, directed=False)
-        sizes, useful = np.bincount(part), np.unique(part[~self.y.isnan().cpu().numpy()])
-        batches = -(-sizes[useful].sum() // size)
+    def batches(self, size: int) -> Iterator["Graph"]:
+        """Endless batches of about `size` accounts: labelled ones, and a sample of their neighbourhoods."""
+        while len(self) <= 2 * size:
+            yield self
+        neighbourhood, labelled = self.neighbourhood(), (~self.y.isnan()).nonzero().squeeze(1)
+        seeds = size // 32
         while True:
-            order = generator.permutation(useful)
-            batch = np.full(count, -1)
-            batch[order] = (np.cumsum(sizes[order]) - 1) * batches // sizes[order].sum()
-            for chosen in np.unique(batch[order]):
-                yield self.subgraph(torch.from_numpy(batch[part] == chosen).to(self.x.device))
+            batch = self._around(labelled[torch.randperm(len(labelled))[:seeds]], neighbourhood)
+            seeds = min(max(seeds * size // len(batch), _LEAST_SEEDS), len(labelled))
+            yield batch
+
+    def _around(self, seeds: Tensor, neighbourhood: Neighbourhood) -> "Graph":
+        """Its cost follows the batch, not the graph. Only the seeds keep their labels."""
+        channels = torch.arange(CHANNELS, device=seeds.device)[:, None] * len(self)
+        readers, sources, bags = seeds, [], []
+        for fan_out in FAN_OUT:
+            bag = (channels + readers).flatten()
+            start = neighbourhood.offsets[bag]
+            count = neighbourhood.offsets[bag + 1] - start
+            # Evenly spaced from a random start, so that a small bag is taken whole and nothing twice.
+            step = torch.arange(fan_out, device=seeds.device)
+            place = (step + torch.rand(len(bag), 1, device=seeds.device)) * (count / fan_out).clamp(min=1)[
+                :, None
+            ]
+            taken = place < count[:, None]
+            sources.append(neighbourhood.accounts[(start[:, None] + place.long())[taken]])
+            bags.append(bag[:, None].expand_as(taken)[taken])
+            reached = sources[-1].unique()
+            readers = reached[~torch.isin(reached, readers)]
+        source, bag = torch.cat(sources), torch.cat(bags)
+        kept = torch.cat([seeds, source]).unique()
+        y = self.y[kept].masked_fill(~torch.isin(kept, seeds), torch.nan)
+        edge_index = torch.searchsorted(kept, torch.stack([source, bag % len(self)]))
+        return Graph(self.x[kept], y, edge_index, bag // len(self))

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from xxhash import xxh3_64_hexdigest
 
 from graphstore.errors import LurewatchError
+from graphstore.snapshot import replacing
 from models.features.names import FEATURES
 from models.horfbot.coding import Ramps
 from models.horfbot.network import Forest, Shape
@@ -43,8 +44,14 @@ class Model:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / _WEIGHTS).write_bytes(self._weights())
-        (folder / _CARD).write_bytes(msgspec.json.format(msgspec.json.encode(self.card)) + b"\n")
+        card = msgspec.json.format(msgspec.json.encode(self.card)) + b"\n"
+        for name, content in ((_WEIGHTS, self._weights()), (_CARD, card)):
+            with replacing(folder / name) as file:
+                file.write(content)
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / _CARD).is_file()
 
     @classmethod
     def load(cls, folder: Path = STARTER) -> "Model":

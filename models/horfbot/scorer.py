@@ -18,6 +18,9 @@ GROWTH = 0.5
 BURST = 25
 """...or it has this many new events of its own, however long its history."""
 
+LEAST_NEW = 3
+"""Fewer new events than this do not make an account due, once it has a score."""
+
 SWEEP_TICKS = 100
 """Every account takes its turn once in this many ticks."""
 
@@ -51,11 +54,15 @@ class Scorer(Stored):
 
     def tick(self, number: int) -> np.ndarray:
         """Rescore the accounts that are due, and return them."""
-        self._grow()
+        self.grow()
         table, accounts = self.table, self._store.accounts
         new_events = accounts.table["events"] - table["events"]
-        grown = new_events >= np.clip(GROWTH * table["events"], 1, BURST)
-        linked = self._link_changes() - table["link_changes"] >= np.maximum(GROWTH * table["link_changes"], 4)
+        grown = new_events >= np.clip(GROWTH * table["events"], LEAST_NEW, BURST)
+        grown |= (new_events > 0) & ~table["judgeable"]
+        grown |= accounts.table["profiles"] != self._features.table["profiles"]
+        linked = self._link_changes() - table["link_changes"] >= np.maximum(
+            GROWTH * table["link_changes"], 2 * LEAST_NEW
+        )
         swept = accounts.index.keys % np.uint64(SWEEP_TICKS) == number % SWEEP_TICKS
         rows = np.flatnonzero((grown | linked | swept | table["nudged"]) & ~accounts.table["erased"])
         table["nudged"][rows] = False
@@ -79,7 +86,7 @@ class Scorer(Stored):
 
     def score_all(self) -> np.ndarray:
         """Make every score exact, and return the accounts."""
-        self._grow()
+        self.grow()
         rows = self._store.accounts.present()
         self._encode(rows)
         self._score(rows)
@@ -87,12 +94,13 @@ class Scorer(Stored):
         return rows
 
     def erase(self, rows: np.ndarray) -> None:
-        self._grow()
+        self.grow()
         self.table.blank(rows)
         self.layers.erase(rows)
 
-    def _grow(self) -> None:
+    def grow(self) -> None:
         self.table.grow_to(len(self._store.accounts))
+        self._features.table.grow_to(len(self.table))
         self.layers.grow()
 
     def _link_changes(self) -> np.ndarray:

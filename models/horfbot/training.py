@@ -80,9 +80,17 @@ def fit(
 
 
 def train(
-    graph: Graph, name: str, recipe: Recipe, seed: int, on_step: Callable[[], object]
+    graph: Graph,
+    name: str,
+    recipe: Recipe,
+    seed: int,
+    on_step: Callable[[], object],
+    start: Model | None = None,
 ) -> tuple[Model, Tensor, Tensor]:
-    """Returns the model, and the labels and scores of the fifth kept to validate."""
+    """Returns the model, and the labels and scores of the fifth kept to validate.
+
+    With `start`, it trains that model further and keeps its threshold, which a few verdicts could not set.
+    """
     torch.manual_seed(seed)
     generator = np.random.default_rng(seed)
     held = torch.zeros_like(graph.y, dtype=torch.bool)
@@ -98,13 +106,14 @@ def train(
     validation = replace(graph, y=graph.y.masked_fill(~held, torch.nan)).around_labels()
     checked = ~validation.y.isnan()
     y = validation.y[checked]
-    forest = new_forest(graph.x[~held], Shape())
+    forest = deepcopy(start.forest).to(graph.x.device) if start else new_forest(graph.x[~held], Shape())
 
     def validation_loss() -> float:
         return float(functional.binary_cross_entropy(predict(forest, validation)[checked], y))
 
-    batches = (replace(batch, x=hide_groups(batch.x, 0.05)) for batch in known.batches(_BATCH, generator))
+    batches = (replace(batch, x=hide_groups(batch.x, 0.05)) for batch in known.batches(_BATCH))
     fit(forest, batches, validation_loss, recipe, on_step)
     scores = predict(forest, validation)[checked]
-    card = Card(name=name, threshold=alert_threshold(scores[y == 0]), shape=forest.shape)
+    threshold = start.card.threshold if start else alert_threshold(scores[y == 0])
+    card = Card(name=name, threshold=threshold, shape=forest.shape)
     return Model(forest.eval(), card), y, scores

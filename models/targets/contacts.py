@@ -25,6 +25,10 @@ class TargetClass(IntEnum):
     REACTIVE = 2
     ACTIVE = 3
 
+    @property
+    def title(self) -> str | None:
+        return self.name.lower() if self else None
+
 
 class Contacts(Stored):
     """A row for each pair of a bot and another account. Once the bot is cleared, it counts no more."""
@@ -41,16 +45,19 @@ class Contacts(Stored):
             taught=np.bool_(False),
         )
         self.accounts = Table(known=np.bool_(False), taught_at=np.float64(NEVER))
+        self.news = np.empty(0, np.int64)
+        self.retracted = False
 
     @property
     def known(self) -> np.ndarray:
         return self.accounts["known"]
 
-    def update(self, known: np.ndarray, follows: np.ndarray, interactions: np.ndarray) -> np.ndarray:
-        """Take in the known bots and the links just opened. Returns the pairs whose follows changed."""
+    def update(self, known: np.ndarray, follows: np.ndarray, interactions: np.ndarray) -> None:
+        """Take in the known bots and the links just opened."""
         store = self._store
         self.accounts.grow_to(len(known))
         found = np.flatnonzero(known & ~self.known)
+        self.retracted |= bool((self.known & ~known).any())
         self._take_lessons_back(self.known & ~known)
         self.known[:] = known
 
@@ -67,7 +74,17 @@ class Contacts(Stored):
         rows = self._rows(bot, person)
         self.pairs["approached_at"][rows] = store.first_followed(bot, person)
         self.pairs["followed_at"][rows] = store.first_followed(person, bot)
-        return np.unique(rows)
+        self.news = np.union1d(self.news, rows)
+
+    def take_news(self) -> np.ndarray:
+        """The pairs whose follows have changed since this was last asked."""
+        news, self.news = self.news, self.news[:0]
+        return news
+
+    def take_retraction(self) -> bool:
+        """Has a known bot been cleared since this was last asked?"""
+        retracted, self.retracted = self.retracted, False
+        return retracted
 
     def erase(self, accounts: np.ndarray) -> None:
         pairs = self.pairs
@@ -99,6 +116,11 @@ class Contacts(Stored):
         classes = np.zeros(len(self.accounts), np.int64)
         np.maximum.at(classes, self.pairs["person"][classed], outcomes[classed])
         return classes
+
+    def class_of(self, account: int, clock: float) -> TargetClass:
+        return TargetClass(
+            self.outcomes(np.flatnonzero(self.pairs["person"] == account), clock).max(initial=0)
+        )
 
     def undecided(self, rows: np.ndarray, clock: float) -> np.ndarray:
         """Those of these pairs in which the person is being approached now, and has not followed back."""

@@ -1,0 +1,122 @@
+"""`serve`, `erase` and `user`, which work on a stored state, also beside a running pipeline."""
+
+import time
+from contextlib import ExitStack
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from lurewatch import options
+from lurewatch.terminal import say
+
+_ERASE_PATIENCE = 300.0  # Seconds.
+
+
+def serve(
+    state: options.State,
+    daily_budget: options.DailyBudget = options.DAILY_BUDGET,
+    device: options.DeviceOption = options.Device.AUTO,
+    host: options.Host = options.HOST,
+    port: options.Port = options.PORT,
+    config: options.Config = None,
+) -> None:
+    """Serve the console, the API and /metrics over a stored state."""
+    from streams.state import StateFolder
+
+    folder = StateFolder.existing(state)
+    from lurewatch import run
+    from lurewatch.attending import Attendant
+    from lurewatch.serving import Address, serving, stay_up
+
+    with ExitStack() as stack:
+        stack.enter_context(run.stopped_by_sigterm())
+        standby = stack.enter_context(run.open_standby(folder, device))
+        attendant = Attendant(standby.attend)
+        stack.enter_context(attendant.on_duty())
+        server = serving(
+            lambda: standby.pipeline,
+            lambda: standby.beside_a_pipeline,
+            attendant,
+            Address(host, port),
+            daily_budget,
+        )
+        stay_up(stack.enter_context(server), attendant)
+
+
+def erase(
+    account: Annotated[str, typer.Argument(help="Its id, as in the exports.")],
+    state: options.State,
+    config: options.Config = None,
+) -> None:
+    """Remove an account's data from the state and from its files. Its later events are ignored."""
+    from lurewatch import run
+    from lurewatch.attending import POLL_SECONDS
+    from monitoring.erasure import request_erasure
+    from monitoring.journal import Journal
+    from streams.state import StateError, StateFolder
+
+    if not account or account.encode(errors="ignore").decode() != account:
+        raise typer.BadParameter("an account id is some UTF-8 text", param_hint="ACCOUNT")
+    with run.open_standby(StateFolder.existing(state), "cpu") as standby:
+        database, deadline = standby.pipeline.storage.database, time.monotonic() + _ERASE_PATIENCE
+        if standby.pipeline.detector.store.accounts.find([account])[0] < 0:
+            say("The last checkpoint has no account with that id. Note that a handle is not an id.", "yellow")
+        request_erasure(database, account, time.time())
+        # The request leaves the journal once it is in the only checkpoint that is left.
+        while any(b'"type":"erase"' in line.replace(b" ", b"") for line in Journal(database).after(-1)):
+            if time.monotonic() > deadline:
+                raise StateError("The erasure is recorded, but the running pipeline has not yet applied it.")
+            standby.attend(leaving=True)
+            time.sleep(POLL_SECONDS)
+        database.scrub()
+    say("Erased.")
+
+
+class Role(StrEnum):
+    VIEWER = "viewer"
+    MODERATOR = "moderator"
+
+
+user = typer.Typer(
+    help="The named users of the console. Once there is one, everyone must sign in.", no_args_is_help=True
+)
+
+
+@user.command()
+def add(
+    name: str,
+    state: options.State,
+    role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
+    config: options.Config = None,
+) -> None:
+    """Add a user, and print their secret. It is stored hashed, and cannot be shown again."""
+    from monitoring.access import Users
+    from monitoring.database import Database
+    from streams.state import StateFolder
+
+    with Database(StateFolder.made(state).database) as database:
+        print(Users(database).add(name, role.value))
+
+
+@user.command()
+def remove(name: str, state: options.State, config: options.Config = None) -> None:
+    """Remove a user."""
+    from monitoring.access import Users
+    from monitoring.database import Database
+    from streams.state import StateFolder
+
+    with Database(StateFolder.existing(state).database) as database:
+        Users(database).remove(name)
+
+
+@user.command("list")
+def list_users(state: options.State, config: options.Config = None) -> None:
+    """List the users and their roles."""
+    from monitoring.access import Users
+    from monitoring.database import Database
+    from streams.state import StateFolder
+
+    with Database(StateFolder.existing(state).database) as database:
+        for known in Users(database).list():
+            print(known.name, known.role, sep="\t")

@@ -1,0 +1,71 @@
+"""Wiring: the console, the API and the metrics over a detector."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from lurewatch.attending import Attendant
+from lurewatch.terminal import say
+from monitoring.access import Access, Users
+from monitoring.cases import Cases
+from monitoring.database import Database
+from monitoring.desk import Desk
+from monitoring.metrics import Metrics, Readings
+from monitoring.server import Server, create_app
+from streams.journalled import parse_events
+from streams.pipeline import Pipeline
+from streams.viewing import DetectorView
+
+_SWITCH_SECONDS = 0.0005
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+
+@contextmanager
+def serving(
+    pipeline: Callable[[], Pipeline],
+    running: Callable[[], bool],
+    attendant: Attendant,
+    address: Address,
+    daily_budget: int,
+) -> Iterator[str]:
+    """Yields the URL."""
+    # A request takes the interpreter back many times, and would wait 5 ms for the detector at each.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    storage = pipeline().storage
+    with ExitStack() as stack:
+        # With a connection of its own, a page never waits for a tick's commit.
+        database = (
+            stack.enter_context(Database(storage.folder.database)) if storage.folder else storage.database
+        )
+        cases = Cases(database)
+
+        def readings() -> Readings:
+            return replace(pipeline().readings, alerts=cases.raised_counts(), open_cases=cases.open_counts())
+
+        metrics = Metrics(readings)
+        pipeline().after_tick = metrics.observe_tick
+        view = DetectorView(lambda: pipeline().detector, running)
+        desk = Desk(
+            database,
+            view,
+            readings,
+            daily_budget=daily_budget,
+            parse_events=parse_events,
+            on_journal=attendant.wake,
+        )
+        app = create_app(metrics, lambda: True, desk, Access(address.host, Users(database)))
+        yield stack.enter_context(Server(app, address.host, address.port)).url
+
+
+def stay_up(url: str, attendant: Attendant) -> None:
+    with suppress(KeyboardInterrupt):
+        say(f"The console is at {url}/ and the metrics at {url}/metrics. Press Ctrl-C to stop.", "bold")
+        attendant.failed.wait()

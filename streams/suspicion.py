@@ -1,0 +1,87 @@
+"""From scores and verdicts to bot alerts."""
+
+import numpy as np
+
+from graphstore.batch import FACTS
+from graphstore.snapshot import Stored
+from graphstore.table import Table
+from models.horfbot.scorer import Scorer
+from models.kinship import find_associates
+from monitoring.policy import abuse_topics, bot_alert
+from monitoring.records import Alert, Associate
+from streams.alerting import Witness
+from streams.standing import Standing
+
+HISTORY = 16
+_NOTABLE_MOVE = 0.02
+
+
+class Suspicion(Stored):
+    def __init__(self, standing: Standing, witness: Witness) -> None:
+        self._standing, self._witness = standing, witness
+        self.table = Table(
+            history_at=np.zeros(HISTORY, np.uint32),  # Oldest first.
+            history=np.full(HISTORY, np.nan, np.float16),
+            alerts=np.uint16(0),
+            excused=np.int64(0),  # The abuse topics that it showed when a moderator dismissed it.
+        )
+
+    def note_scores(self, rows: np.ndarray) -> None:
+        history, scores = self.table["history"], self._standing.findings["bot_score"][rows]
+        moved = ~np.isnan(scores) & ~(abs(scores - history[rows, -1]) < _NOTABLE_MOVE)
+        rows = rows[moved]
+        for column, latest in (
+            (history, scores[moved]),
+            (self.table["history_at"], max(self._standing.now, 0)),
+        ):
+            column[rows, :-1] = column[rows, 1:]
+            column[rows, -1] = latest
+
+    def excuse(self, rows: np.ndarray) -> None:
+        """Take note of what these newly judged accounts were dismissed in spite of."""
+        standing = self._standing
+        rows = rows[standing.store.accounts.labelled("human", rows) & standing.findings["bot_alert"][rows]]
+        suspects = self._witness.suspects(rows, np.empty((0, len(rows))))
+        self.table["excused"][rows] = [abuse_topics(suspect) for suspect in suspects]
+
+    def alerts(self, rows: np.ndarray, scorer: Scorer, model: str, exact: bool) -> list[Alert]:
+        """An account alerts once. If dismissed, it alerts again only for a kind of abuse that is new."""
+        standing, witness = self._standing, self._witness
+        findings, accounts = standing.findings, standing.store.accounts
+        rows = rows[(findings["bot_score"][rows] >= witness.threshold) & accounts.in_play(rows)]
+        alerted = findings["bot_alert"][rows]
+        dismissed = rows[alerted & accounts.labelled("human", rows)]
+        suspects = witness.suspects(dismissed, np.empty((0, len(dismissed))))
+        topics = np.array([abuse_topics(suspect) for suspect in suspects], np.int64)
+        relapsed = dismissed[topics & ~self.table["excused"][dismissed] != 0]
+        rows = np.union1d(rows[~alerted & ~accounts.judged(rows)], relapsed)
+        if not len(rows):
+            return []
+
+        votes = scorer.votes(rows) if exact else scorer.confirm(rows)
+        findings["bot_score"][rows] = scorer.scores[rows]
+        held = findings["bot_score"][rows] >= witness.threshold
+        alerts, norms = [], witness.norms()
+        for row, suspect in zip(rows[held], witness.suspects(rows[held], votes[:, held]), strict=True):
+            earlier = int(self.table["alerts"][row])
+            if alert := bot_alert(suspect, norms, at=standing.now, model=model, round=earlier):
+                findings["bot_alert"][row] = True
+                self.table["alerts"][row] += 1
+                self.table["excused"][row] |= abuse_topics(suspect) if earlier else 0
+                alerts.append(alert)
+        return alerts
+
+    def associates(self) -> list[Associate]:
+        store = self._standing.store
+        accounts = store.accounts
+        confirmed = np.flatnonzero(accounts.labelled("bot"))
+        if not len(confirmed):
+            return []
+        judged_at = accounts.table["facts_at"][confirmed, FACTS.index("label")]
+        confirmed = confirmed[np.lexsort((accounts.index.keys[confirmed], -judged_at))]
+        cleared = np.flatnonzero(accounts.labelled("human"))
+        return [
+            Associate(accounts.name(kin.row), accounts.text(kin.row, "handle"), kin.strength, kin.reasons)
+            for kin in find_associates(store, self._standing.features.values, confirmed, cleared)
+            if accounts.in_play(np.array(kin.row))
+        ]
