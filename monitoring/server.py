@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.responses import PlainTextResponse, Response
 
-from monitoring import api
+from monitoring import api, console
 from monitoring.access import Access
 from monitoring.desk import Desk
 from monitoring.errors import MonitoringError
@@ -25,6 +25,7 @@ def create_app(metrics: Metrics, ready: Callable[[], bool], desk: Desk, access: 
     app = FastAPI(title="lurewatch", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(Guard, access=access)
     api.install(app, desk)
+    console.install(app, desk)
 
     @app.get("/metrics", response_class=PlainTextResponse)
     def scrape() -> Response:
