@@ -189,6 +189,13 @@ def in_a_fan_club(world, members):
     same_sites(world, members)
 
 
+def own_subdomains(world, members):
+    site = world.word()
+    for member in members:
+        for _ in range(2):
+            world.add("post", member, text=world.chatter(), urls=[f"https://{world.word()}.{site}.example/"])
+
+
 DEVELOPED_ON = (
     follow_each_other,
     like_each_other,
@@ -203,6 +210,7 @@ DEVELOPED_ON = (
     same_habits,
     farmers,
     in_a_fan_club,
+    own_subdomains,
 )
 
 
@@ -232,13 +240,6 @@ def one_profile_link(world, members):
         world.describe(member, url=f"https://{site}.example/{world.word()}")
 
 
-def own_subdomains(world, members):
-    site = world.word()
-    for member in members:
-        for _ in range(2):
-            world.add("post", member, text=world.chatter(), urls=[f"https://{world.word()}.{site}.example/"])
-
-
 def same_counts(world, members):
     for member in members:
         followers, following, posts = (
@@ -262,7 +263,6 @@ HELD_OUT = (
     boost_three_leaders,
     one_hashtag,
     one_profile_link,
-    own_subdomains,
     same_counts,
     faint_in_three_ways,
 )

@@ -29,7 +29,7 @@ class Signature:
 
 
 def fit(panel: Panel, bots: np.ndarray) -> Signature:
-    """A weight is a test's log odds ratio, shared with the tests that go with it, and cut if it may be luck."""
+    """A weight is a test's log odds ratio, shared with those that go with it, and cut if it may be luck."""
     traits, trait_belief = _telling_traits(panel, bots)
     measures, low, high, range_belief = _narrow_ranges(panel, bots)
     values = panel.values[:, measures]

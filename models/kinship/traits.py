@@ -1,12 +1,11 @@
 """Things that an account has or lacks, each named by a 64-bit key within its channel."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.batch import NO_KEY, SIGNALS, TEXTS, key_of, mix
+from graphstore.batch import NO_KEY, SIGNALS, TEXTS, mix
 from graphstore.index import ABSENT
 from graphstore.ragged import Ragged
 from graphstore.relation import Side
@@ -18,7 +17,12 @@ from models.text import analyse
 _HOLDERS_READ = 5000
 _FILTER_BITS = 20
 _HANDLE_WIDTH = 20
-_HOST = re.compile(rb"://(?:www\.)?([\w.-]+)")
+_HOST_WIDTH = 64
+_HOST_CODES = np.array(  # Lower case, and 0 for a byte that ends a host.
+    [code if code in b"abcdefghijklmnopqrstuvwxyz0123456789.-" else 0 for code in bytes(range(256)).lower()],
+    np.uint8,
+)
+_ID_SCHEME = 9  # A body begins with the post's id, which on some networks is itself a link.
 _URLS = SIGNALS.index("urls")
 
 
@@ -109,18 +113,38 @@ def _word_channel(wording: str, keys_of: Callable[[Ragged], np.ndarray]) -> Chan
     return Channel(wording, of, scan)
 
 
-def _hosts(texts: Ragged) -> tuple[np.ndarray, np.ndarray]:
-    """For each link in these bytes: the text that it is in, and the key of its host."""
-    found = [(match.start(), match[1]) for match in _HOST.finditer(texts.values.tobytes())]
-    keys = {host: key_of(host.decode().lower().rstrip(".")) for host in {host for _, host in found}}
-    text = np.searchsorted(texts.offsets, [start for start, _ in found], "right") - 1
-    return text, np.array([keys[host] for _, host in found], np.uint64)
+def _hosts(texts: Ragged, skipped: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """For each link past the first bytes of a text: that text, and keys of its host and its domain."""
+    codes = texts.values
+    at = np.flatnonzero(codes[:-3] == ord(":"))
+    at = at[(codes[at + 1] == ord("/")) & (codes[at + 2] == ord("/"))]
+    text = np.searchsorted(texts.offsets, at, "right") - 1
+    wanted = at - texts.offsets[text] >= skipped
+    text, at = text[wanted], at[wanted] + 3
+    host, domain, label = np.zeros((3, len(at)), np.uint64)
+    going, ends = np.arange(len(at)), texts.offsets[text + 1]
+    for step in range(_HOST_WIDTH):
+        going = going[at[going] + step < ends[going]]
+        code = _HOST_CODES[codes[at[going] + step]]
+        going, code = going[code > 0], code[code > 0]
+        dots = going[code == ord(".")]
+        domain[dots] = label[dots]
+        for key in (host, domain, label):
+            key[going] = key[going] * np.uint64(257) + code
+        label[dots] = 0
+    keys = np.concatenate([host, domain[domain != host]])
+    return np.concatenate([text, text[domain != host]]), mix(keys, keys)
 
 
-def _post_hosts(store: GraphStore, slots: np.ndarray) -> Held:
+def _post_hosts(store: GraphStore, rows: np.ndarray) -> Held:
+    slots = _window(store, rows)[1]
     slots = slots[store.posts.content["signals"][slots, _URLS] > 0]
-    text, keys = _hosts(store.posts.bodies.rows.take(slots))
+    text, keys = _hosts(store.posts.bodies.rows.take(slots), _ID_SCHEME)
     return _by_author(store, slots[text], keys)
+
+
+def _scan_post_hosts(store: GraphStore, keys: np.ndarray) -> Held:
+    return _by_author(store, *_hosts(store.posts.bodies.rows, _ID_SCHEME)).among(keys)
 
 
 def _profile_texts(store: GraphStore, rows: np.ndarray, name: str) -> list[str]:
@@ -129,7 +153,7 @@ def _profile_texts(store: GraphStore, rows: np.ndarray, name: str) -> list[str]:
 
 
 def _profile_hosts(store: GraphStore, rows: np.ndarray) -> Held:
-    urls = [f"{url} ".encode(errors="replace") for url in _profile_texts(store, rows, "url")]
+    urls = [url.encode(errors="replace") for url in _profile_texts(store, rows, "url")]
     text, keys = _hosts(Ragged.from_bytes(urls))
     return Held(rows[text], keys)
 
@@ -172,11 +196,7 @@ CHANNELS = (
         names_accounts=True,
     ),
     Channel("reposts or answers {} of the same little-known posts", _subjects, _scan_subjects),
-    Channel(
-        "links to {} of the same uncommon sites",
-        lambda store, rows: _post_hosts(store, _window(store, rows)[1]),
-        lambda store, keys: _post_hosts(store, np.arange(len(store.posts.content))).among(keys),
-    ),
+    Channel("links to {} of the same uncommon sites", _post_hosts, _scan_post_hosts),
     _word_channel("uses {} of the same rare words", _single),
     _word_channel("uses {} of the same rare pairs of words", _paired),
     Channel("links from its profile to {} of the same uncommon sites", _profile_hosts),

@@ -19,6 +19,7 @@ SHAPES = [
     shapes.created_together,
     shapes.same_habits,
     shapes.farmers,
+    shapes.own_subdomains,
 ]
 
 
@@ -53,6 +54,7 @@ def family(name):
         pytest.param("follow_each_other", "close-knit group", id="members follow each other"),
         pytest.param("same_follows", "little-known accounts", id="the same obscure follows"),
         pytest.param("same_sites", "uncommon sites", id="the same link domains"),
+        pytest.param("own_subdomains", "uncommon sites", id="one domain under many names"),
         pytest.param("template", "rare", id="one text template"),
         pytest.param("same_bio", "bio", id="the same bio wording"),
         pytest.param("same_handles", "handle", id="one handle pattern"),
