@@ -68,7 +68,7 @@ class Users:
 
 
 class Access:
-    """The terms on which a server at `host` answers. Make it before binding, so that a refusal comes first."""
+    """The terms on which a server at `host` answers. Make it before binding, so a refusal comes first."""
 
     def __init__(self, host: str, users: Users) -> None:
         self.loopback, self.users = is_loopback(host), users

@@ -101,7 +101,7 @@ class Desk:
         limit: int = PAGE_SIZE,
         offset: int = 0,
     ) -> Queue:
-        """Raised cases, then campaigns, then bots, with the random sample mixed in. See `listing.Selection`."""
+        """Raised cases, then campaigns, then bots, with the random sample mixed in."""
         selection = listing.Selection(kind, status, claimed, search.strip(), moderator)
         if selection.sampled:
             self._draw()

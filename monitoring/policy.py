@@ -37,7 +37,7 @@ def alert_id(kind: str, account: str, round: int = 0) -> str:
 
 
 def abuse_topics(suspect: Suspect) -> int:
-    """A bit for each kind of abuse that the account shows. It needs no norms, so only the account moves it."""
+    """A bit for each kind of abuse that the account shows. Norms play no part, as they drift."""
     topics = {finding.rule.topic for finding in find(_ABUSE_RULES, suspect.features, {})}
     return sum(1 << _ABUSE_TOPICS.index(topic) for topic in topics)
 

@@ -101,7 +101,7 @@ class Intake(Struct, frozen=True):
 
 
 class Shared(Struct, frozen=True):
-    """One thing that members of a campaign did together. It holds no text, so a delete leaves nothing here."""
+    """One thing that members of a campaign did together. It holds no text, so a delete leaves no trace."""
 
     signal: str
     """One of `SIGNALS`."""

@@ -123,7 +123,10 @@ _COUNTS = (
 )
 
 _CAMPAIGNS = (
-    "CREATE TABLE campaigns (id TEXT PRIMARY KEY REFERENCES cases (id) ON DELETE CASCADE, body BLOB NOT NULL)",
+    """CREATE TABLE campaigns (
+        id TEXT PRIMARY KEY REFERENCES cases (id) ON DELETE CASCADE,
+        body BLOB NOT NULL
+    )""",
     # Absorbed, or with no successor, dropped.
     "CREATE TABLE former_campaigns (id TEXT PRIMARY KEY, successor TEXT) WITHOUT ROWID",
     "CREATE INDEX former_by_successor ON former_campaigns (successor)",

@@ -100,7 +100,8 @@ class Verdicts:
                 note=note,
             )
             connection.execute(
-                "INSERT INTO campaign_verdicts (entry, campaign, label, seen, revision) VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO campaign_verdicts (entry, campaign, label, seen, revision)"
+                " VALUES (?, ?, ?, ?, ?)",
                 (entry.id, campaign, label, seen, revision),
             )
             connection.executemany("INSERT INTO exceptions VALUES (?, ?)", [(entry.id, a) for a in excepted])
@@ -125,7 +126,7 @@ class Verdicts:
             return entry
 
     def undo(self, entry: int, *, moderator: str, note: str = "") -> AuditEntry:
-        """Take back a verdict or an acknowledgement. What stood before stands again, unless a later one does."""
+        """Take back a verdict or an acknowledgement. What stood before stands again; later ones stay."""
         with self._database.transaction() as connection:
             undone = _undoable(connection, entry)
             rows = connection.execute("SELECT account FROM verdicts WHERE entry = ?", (entry,)).fetchall()

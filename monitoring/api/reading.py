@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from monitoring import results
 from monitoring.api.replies import Changes, described, reply
@@ -18,6 +19,15 @@ Kind = Literal["bot", "campaign", "susceptible"]
 Status = Literal[
     "open", "waiting", "folded", "hidden", "confirmed", "dismissed", "closed", "acknowledged", "any"
 ]
+
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes, and even the line breaks at which `path` stops."""
+
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("any_text", _AnyText())
 
 
 def routes(desk: Desk) -> APIRouter:
@@ -58,7 +68,7 @@ def routes(desk: Desk) -> APIRouter:
             )
         )
 
-    @router.get("/cases/{id:path}", responses=described(results.CaseRow, 404))
+    @router.get("/cases/{id:any_text}", responses=described(results.CaseRow, 404))
     def case(id: str) -> Response:
         """One case, with its current version and claim."""
         return reply(desk.case(id))
@@ -88,12 +98,12 @@ def routes(desk: Desk) -> APIRouter:
             )
         )
 
-    @router.get("/alerts/{id:path}", responses=described(Alert, 404))
+    @router.get("/alerts/{id:any_text}", responses=described(Alert, 404))
     def alert(id: str) -> Response:
         """One alert, with the evidence as it stood."""
         return reply(desk.alert(id))
 
-    @router.get("/accounts/{id:path}", responses=described(results.AccountReport, 404))
+    @router.get("/accounts/{id:any_text}", responses=described(results.AccountReport, 404))
     def account(id: str) -> Response:
         """An account's scores, reasons, posts, neighbours, alerts and verdicts. Percent-encode the id."""
         return reply(desk.account(id))
@@ -103,7 +113,7 @@ def routes(desk: Desk) -> APIRouter:
         """Every campaign, settled or not, the highest score first."""
         return reply(desk.campaigns(limit=limit, offset=offset))
 
-    @router.get("/campaigns/{id:path}", responses=described(results.CampaignReport, 404))
+    @router.get("/campaigns/{id:any_text}", responses=described(results.CampaignReport, 404))
     def campaign(id: str) -> Response:
         """A campaign's members and what they share. An absorbed campaign's id gives the survivor."""
         return reply(desk.campaign(id))

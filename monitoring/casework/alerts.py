@@ -1,6 +1,6 @@
 """Alerts as they are stored and read back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 
 import msgspec
@@ -15,51 +15,51 @@ _decode = msgspec.json.Decoder(Alert).decode
 
 # A case that existed only for an associate or a sample becomes this alert's. Having alerted, the account
 # no longer belongs in the sample of unflagged ones.
-_OPEN_CASE = f"""
+_OPEN_CASES = f"""
     INSERT INTO cases (id, kind, subject, handle, at, day, score, alert, renewals, reasons, version)
-    VALUES (:case, :kind, :subject, :handle, :at, :day, :score, :alert, :renewed, :reasons, {status.NEXT_VERSION})
+    SELECT *, {status.NEXT_VERSION} FROM (VALUES {{rows}}) WHERE true
     ON CONFLICT DO UPDATE SET
-        handle = coalesce(:handle, handle), at = :at, day = :day, score = :score, alert = :alert,
-        renewals = renewals + (alert NOT NULL OR :renewed), reasons = :reasons, version = excluded.version,
+        (at, day, score, alert) = (excluded.at, excluded.day, excluded.score, excluded.alert),
+        (reasons, version) = (excluded.reasons, excluded.version),
+        handle = coalesce(excluded.handle, handle),
+        renewals = renewals + (alert NOT NULL OR excluded.renewals),
         stratum = nullif(stratum, 'unflagged')"""
+_ADD_ALERTS = "INSERT INTO alerts (id, case_id, kind, at, day, place, body) VALUES {rows}"
+_ROWS_AT_ONCE = 100
 
 
 def add(connection: Connection, alerts: Sequence[Alert]) -> None:
     """Store the new ones among these alerts on single accounts."""
     erased = tombstones.buried(connection, (alert.accounts[0] for alert in alerts))
+    new: dict[str, Alert] = {}
     for alert in alerts:
-        (account,) = alert.accounts
-        if (
-            account in erased
-            or connection.execute("SELECT 1 FROM alerts WHERE id = ?", (alert.id,)).fetchone()
-        ):
-            continue
-        store(connection, alert, alert_id(alert.kind, account), account)
-        status.refresh(connection, [account])
+        stored = connection.execute("SELECT 1 FROM alerts WHERE id = ?", (alert.id,)).fetchone()
+        if not stored and alert.accounts[0] not in erased:
+            new.setdefault(alert.id, alert)
+    store(connection, new.values())
+    status.refresh(connection, [alert.accounts[0] for alert in new.values()])
 
 
-def store(connection: Connection, alert: Alert, case: str, subject: str) -> None:
-    """Write an alert that is known to be new, and open or renew its case."""
-    day = int(alert.at // DAY)
-    connection.execute(
-        _OPEN_CASE,
-        {
-            "case": case,
-            "kind": alert.kind,
-            "subject": subject,
-            "handle": alert.evidence.get("handle"),
-            "at": alert.at,
-            "day": day,
-            "score": alert.score,
-            "alert": alert.id,
-            "renewed": "round" in alert.evidence,
-            "reasons": "\n".join(alert.reasons),
-        },
-    )
-    connection.execute(
-        "INSERT INTO alerts (id, case_id, kind, at, day, place, body) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (alert.id, case, alert.kind, alert.at, day, -alert.score, msgspec.json.encode(alert)),
-    )
+def store(connection: Connection, alerts: Iterable[Alert]) -> None:
+    """Write alerts that are known to be new, and open or renew their cases."""
+    case_rows, alert_rows = [], []
+    for alert in alerts:
+        subject = alert.id if alert.kind == CAMPAIGN else alert.accounts[0]
+        case = alert.id if alert.kind == CAMPAIGN else alert_id(alert.kind, subject)
+        when, handle = (alert.at, int(alert.at // DAY)), alert.evidence.get("handle")
+        renewed, reasons = "round" in alert.evidence, "\n".join(alert.reasons)
+        case_rows.append((case, alert.kind, subject, handle, *when, alert.score, alert.id, renewed, reasons))
+        alert_rows.append((alert.id, case, alert.kind, *when, -alert.score, msgspec.json.encode(alert)))
+    _insert(connection, _OPEN_CASES, case_rows)
+    _insert(connection, _ADD_ALERTS, alert_rows)
+
+
+def _insert(connection: Connection, statement: str, rows: Sequence[Sequence[object]]) -> None:
+    """Many rows to a statement, because the search index writes a segment at the end of each."""
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        marks = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+        connection.execute(statement.format(rows=marks), [value for row in some for value in row])
 
 
 def decode(connection: Connection, body: bytes) -> Alert:
@@ -79,8 +79,8 @@ def find(connection: Connection, identity: str) -> Alert | None:
 def of_account(connection: Connection, account: str) -> list[Alert]:
     """Its own alerts, newest first."""
     rows = connection.execute(
-        "SELECT body FROM cases JOIN alerts ON case_id = cases.id WHERE subject = ? AND cases.kind != 'campaign'"
-        " ORDER BY alerts.at DESC",
+        "SELECT body FROM cases JOIN alerts ON case_id = cases.id"
+        " WHERE subject = ? AND cases.kind != 'campaign' ORDER BY alerts.at DESC",
         (account,),
     )
     return [_decode(body) for (body,) in rows]

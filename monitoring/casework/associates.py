@@ -15,14 +15,16 @@ _RAISE = f"""
     INSERT INTO cases (id, kind, subject, handle, at, day, lift, lift_reasons, version)
     VALUES (?, 'bot', ?, ?, ?, ?, ?, ?, {status.NEXT_VERSION})
     ON CONFLICT DO UPDATE SET
-        handle = coalesce(excluded.handle, handle), lift = excluded.lift, lift_reasons = excluded.lift_reasons"""
+        handle = coalesce(excluded.handle, handle), lift = excluded.lift,
+        lift_reasons = excluded.lift_reasons"""
 
 
 def replace_all(connection: Connection, associates: Sequence[Associate], at: float) -> None:
     erased = tombstones.buried(connection, (associate.account for associate in associates))
     wanted = {associate.account: associate for associate in associates if associate.account not in erased}
     rows = connection.execute(
-        "SELECT subject, lift, lift_reasons FROM cases INDEXED BY cases_lifted WHERE lift > 0 AND kind = 'bot'"
+        "SELECT subject, lift, lift_reasons FROM cases INDEXED BY cases_lifted"
+        " WHERE lift > 0 AND kind = 'bot'"
     )
     lifted = {account: (lift, reasons) for account, lift, reasons in rows}
     for account, associate in wanted.items():

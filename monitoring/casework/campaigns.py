@@ -27,7 +27,8 @@ def find(connection: Connection, identity: str) -> Campaign | None:
 def ranked(connection: Connection, limit: int, offset: int) -> list[Campaign]:
     rows = connection.execute(
         "SELECT body FROM campaigns JOIN (SELECT id, score FROM cases INDEXED BY cases_of_campaigns"
-        " WHERE kind = 'campaign' ORDER BY score DESC, id LIMIT ? OFFSET ?) USING (id) ORDER BY score DESC, id",
+        " WHERE kind = 'campaign' ORDER BY score DESC, id LIMIT ? OFFSET ?) USING (id)"
+        " ORDER BY score DESC, id",
         (limit, offset),
     )
     return [decode(body) for (body,) in rows]
@@ -81,7 +82,7 @@ def _open(connection: Connection, campaign: Campaign, at: float, model: str) -> 
         "last_at": campaign.last_at,
     }
     alert = Alert(campaign.id, CAMPAIGN, at, [], campaign.score, explain_campaign(campaign), model, evidence)
-    alerts.store(connection, alert, campaign.id, campaign.id)
+    alerts.store(connection, [alert])
     if connection.execute("DELETE FROM former_campaigns WHERE id = ?", (campaign.id,)).rowcount:
         # It was counted before it was dropped.
         connection.execute("UPDATE tallies SET raised = raised - 1 WHERE kind = 'campaign'")

@@ -15,8 +15,8 @@ CLAIMED = ("mine", "anyone", "nobody")
 SAMPLE_REASON = "drawn at random, to measure how often the alerts are right and what they miss"
 
 _ROW = """
-    SELECT id, kind, subject, handle, iif(shelf IN ('raised', 'sampled'), 'open', shelf), score, size, at, version,
-        reasons, lift > 0, lift_reasons, stratum NOT NULL, renewals > 0, alert
+    SELECT id, kind, subject, handle, iif(shelf IN ('raised', 'sampled'), 'open', shelf), score, size,
+        at, version, reasons, lift > 0, lift_reasons, stratum NOT NULL, renewals > 0, alert
     FROM cases WHERE id = ?"""
 
 

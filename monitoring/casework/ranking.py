@@ -24,7 +24,9 @@ _OF_DAY = """
 _SHELVED = """
     SELECT -version, id FROM cases INDEXED BY cases_shelved WHERE shelf != 'open' AND shelf = ? AND kind = ?
     ORDER BY version DESC, id"""
-_RAISED = "SELECT id, kind FROM cases INDEXED BY cases_lifted WHERE lift > 0 AND shelf = 'raised' ORDER BY lift DESC, id"
+_RAISED = """
+    SELECT id, kind FROM cases INDEXED BY cases_lifted WHERE lift > 0 AND shelf = 'raised'
+    ORDER BY lift DESC, id"""
 # Someone who looks for an account wants it wherever it waits.
 _UNSETTLED = ("open", "raised", "folded", "sampled")
 
@@ -71,7 +73,8 @@ def search(connection: Connection, text: str, kinds: Sequence[str], status: str 
     if query := _match_query(text):
         where, values = _filter(kinds, status)
         rows = connection.execute(
-            "SELECT id FROM (SELECT id, lift, kind, score FROM search CROSS JOIN cases ON number = search.rowid"
+            "SELECT id FROM (SELECT id, lift, kind, score"
+            " FROM search CROSS JOIN cases ON number = search.rowid"
             f" WHERE search MATCH ? AND {where} ORDER BY search.rowid DESC LIMIT {MOST_MATCHES}) {_ORDER}",
             (query, *values),
         )

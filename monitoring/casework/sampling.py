@@ -33,7 +33,7 @@ def pending(connection: Connection) -> list[str]:
 
 
 def first_place(connection: Connection) -> int:
-    """It moves up with each verdict on another case, or someone who works from the top would never meet it."""
+    """It moves up with each verdict on another case, or whoever works from the top would never meet it."""
     (passed,) = connection.execute("SELECT verdicts_since_sample FROM counters").fetchone()
     return max(SPACING - 1 - passed, 0)
 
