@@ -93,7 +93,7 @@ class _App(faust.App):
 
 
 async def feed(path: Path, events: int, detector: PlainDetector) -> float:
-    """Seconds from the first line read to the last score. Faust's start and stop are not counted."""
+    """CPU seconds from the first line read to the last score. Faust's start and stop are not counted."""
     loop = asyncio.get_running_loop()
     app = _App("plain", web_enabled=False, store="memory://", loop=loop)
     lines = app.channel(maxsize=0)  # Unbounded, so that a failed agent cannot block the reader.
@@ -114,13 +114,13 @@ async def feed(path: Path, events: int, detector: PlainDetector) -> float:
     await app.start()
     app.flow_control.resume()
     try:
-        started = time.perf_counter()
+        started = time.process_time()
         with path.open("rb") as file:
             for line in islice(file, events):
                 await lines.put(line)
         await lines.put(b"")
         await done
-        return time.perf_counter() - started
+        return time.process_time() - started
     finally:
         await app.stop()
 

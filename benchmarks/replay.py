@@ -38,7 +38,7 @@ def parse_only(recording: Path) -> float:
     return time.perf_counter() - began
 
 
-def main(events: int = 1_000_000, plain_events: int = 250_000, seed: int = 11, device: str = "cpu") -> None:
+def main(events: int = 1_000_000, plain_events: int = 500_000, seed: int = 11, device: str = "cpu") -> None:
     """The plain build gets a prefix, which flatters it: its ticks slow down as the graph grows."""
     with tempfile.TemporaryDirectory() as name:
         recording, warm_up = Path(name) / "events.jsonl", Path(name) / "warm-up.jsonl"
@@ -50,9 +50,12 @@ def main(events: int = 1_000_000, plain_events: int = 250_000, seed: int = 11, d
         seconds, peak = measure(lurewatch_command("replay", recording, "--device", device))
         floor = min(floor, parse_only(recording))
 
+        import torch
+
         from benchmarks import plain_build
         from models.horfbot.model import Model
 
+        torch.set_num_threads(1)  # It is timed in CPU seconds, so a busy machine cannot count against it.
         plain = plain_events / plain_build.run(recording, plain_events, Model.load().forest)
     rate = events / seconds
     print(f"json.loads   {events / floor:>9,.0f} events/s")

@@ -14,6 +14,7 @@ from rich.table import Table
 from graphstore.batch import Kind, PostFlag
 from graphstore.table import NEVER
 from lurewatch.terminal import printable
+from monitoring.campaign_reasons import explain_campaign
 from monitoring.reasons import explain_suspect
 from monitoring.records import BOT, CAMPAIGN, SUSCEPTIBLE, Case
 from monitoring.tables import iso
@@ -87,7 +88,7 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None,
             style="bold",
         )
         if cases:
-            out.print(_table(cases[:most], DetectorView(lambda: pipeline.detector, lambda: False)))
+            out.print(_table(cases[:most], pipeline))
     if totals["caveats"]:
         out.print()
     for caveat in totals["caveats"]:
@@ -98,7 +99,10 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None,
     sys.stdout.flush()
 
 
-def _table(cases: list[Case], view: DetectorView) -> Table:
+def _table(cases: list[Case], pipeline: Pipeline) -> Table:
+    """With the reasons as they are now, since an account has usually done more since it alerted."""
+    view = DetectorView(lambda: pipeline.detector, lambda: False)
+    campaigns = {campaign.id: campaign for campaign in pipeline.cases.campaigns()}
     table = Table("score", "account", "why", box=None, header_style="dim", padding=(0, 0, 0, 2))
     table.columns[1].overflow, table.columns[1].max_width = "fold", 32
     for case in cases:
@@ -107,8 +111,9 @@ def _table(cases: list[Case], view: DetectorView) -> Table:
         why = case.alert.reasons
         if case.alert.kind == CAMPAIGN:
             names = [f"{len(case.alert.accounts):,} accounts", case.account]
+            why = explain_campaign(campaigns[case.account])
         elif case.alert.kind == BOT and (account := view.account(case.account)):
-            why = explain_suspect(account.now, view.norms()).reasons  # It has done more since it alerted.
+            why = explain_suspect(account.now, view.norms()).reasons
         reasons = "\n".join(f"• {reason}" for reason in why[:3])
         table.add_row(f"{case.score:.2f}", "\n".join(printable(name[:64]) for name in names), reasons)
     return table

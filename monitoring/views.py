@@ -36,7 +36,7 @@ class AccountView(Struct, frozen=True):
     susceptibility: float | None
     target_class: str | None
     now: Suspect
-    """Its features, votes and neighbours as they are now, for fresh reasons. The score is 0 if it has none."""
+    """Its features, votes and neighbours as they are now. The score is 0 if it has none."""
     history: list[tuple[float, float]]
     """Times and bot scores, oldest first: the latest few times that the score moved."""
     activity: list[int]
@@ -111,4 +111,4 @@ class GraphView(Protocol):
         """A page of them, the most susceptible first, and how many there are in all."""
 
     def unflagged(self, count: int) -> tuple[list[str], int]:
-        """A uniform random draw of the scored accounts that have raised no bot alert, and how many those are."""
+        """A uniform random draw of the scored accounts with no bot alert, and how many those are."""

@@ -1,7 +1,10 @@
 """Serving: hidden layers are cached, so a rescore reads its neighbours instead of rerunning them."""
 
 import math
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +16,16 @@ from models.horfbot.network import LAYERS, Forest, Neighbourhood, as_rows
 
 _GATE = LAYERS
 _BLOCK = {"cpu": 256, "cuda": 65536}  # On a CPU, small enough for the activations to stay in its cache.
+_MOST_THREADS = 4  # More would only queue for the interpreter.
+_CORES = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "score")
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+class Block(NamedTuple):
+    rows: np.ndarray
+    neighbourhood: Neighbourhood
 
 
 class LayerCache(Stored):
@@ -51,38 +64,35 @@ class LayerCache(Stored):
     def erase(self, rows: np.ndarray) -> None:
         self._cache[:, self._tensor(rows)] = self._blank.to(self._cache.dtype)
 
-    @torch.no_grad()
     def encode(self, rows: np.ndarray, x: np.ndarray) -> None:
         """Step 1: from the accounts' own features."""
-        for block in self._blocks(rows):
+
+        def step(block: slice) -> None:
             hidden, gate = self._forest.encode(self._tensor(x[block]), self._input_weights)
             self._write(0, rows[block], hidden)
             self._write(_GATE, rows[block], gate)
 
-    def neighbourhoods(self, rows: np.ndarray) -> list[tuple[np.ndarray, Neighbourhood]]:
+        self._each(step, self._blocks(rows))
+
+    def neighbourhoods(self, rows: np.ndarray) -> list[Block]:
         """The accounts in blocks, each with its neighbours, for the two steps below."""
         blocks = []
         for block in self._blocks(rows):
             bags = self._store.neighbours(rows[block], self._forest.shape.neighbours)
             accounts, offsets = self._tensor(bags.values), self._tensor(bags.offsets.astype(np.int32))
-            blocks.append((rows[block], Neighbourhood(accounts, offsets)))
+            blocks.append(Block(rows[block], Neighbourhood(accounts, offsets)))
         return blocks
 
-    @torch.no_grad()
-    def spread(self, blocks: list[tuple[np.ndarray, Neighbourhood]]) -> None:
+    def spread(self, blocks: list[Block]) -> None:
         """Step 2: from their neighbours' step 1."""
-        for rows, neighbourhood in blocks:
-            self._write(1, rows, self._filter(0, self._read(0, rows), neighbourhood))
+        self._each(lambda block: self._write(1, block.rows, self._through(0, block)), blocks)
 
-    @torch.no_grad()
-    def votes(self, blocks: list[tuple[np.ndarray, Neighbourhood]]) -> np.ndarray:
+    def votes(self, blocks: list[Block]) -> np.ndarray:
         """Step 3: from their neighbours' step 2, each member's chance of a bot, [members, accounts]."""
-        logits = [
-            self._forest.classify(
-                self._filter(1, self._read(1, rows), neighbourhood), self._read(_GATE, rows)
-            )
-            for rows, neighbourhood in blocks
-        ]
+        logits = self._each(
+            lambda block: self._forest.classify(self._through(1, block), self._read(_GATE, block.rows)),
+            blocks,
+        )
         return torch.cat(logits, 1).sigmoid().cpu().numpy() if logits else np.empty((self._stacked[0], 0))
 
     def dump(self) -> dict[str, np.ndarray]:
@@ -101,9 +111,19 @@ class LayerCache(Stored):
         means = neighbourhood.means(self._cache[layer]).unflatten(2, self._stacked)
         return self._forest.layers[layer](own, means, neighbourhood.present())
 
-    def _blocks(self, rows: np.ndarray) -> Iterator[slice]:
-        size = _BLOCK[self._device.type]
-        return (slice(start, start + size) for start in range(0, len(rows), size))
+    def _through(self, layer: int, block: Block) -> Tensor:
+        return self._filter(layer, self._read(layer, block.rows), block.neighbourhood)
+
+    def _blocks(self, rows: np.ndarray) -> list[slice]:
+        """Equal ones, in pairs. They depend on the rows alone, so the number of cores changes no result."""
+        count = math.ceil(len(rows) / _BLOCK[self._device.type])
+        count += count % 2 if self._device.type == "cpu" and len(rows) > _BLOCK["cpu"] // 2 else 0
+        return [slice(len(rows) * part // count, len(rows) * (part + 1) // count) for part in range(count)]
+
+    def _each(self, step: Callable[[Part], Result], parts: list[Part]) -> list[Result]:
+        """A CPU's cores take whole blocks, since a block's products are too small to share out."""
+        shared = self._device.type == "cpu" and len(parts) > 1
+        return list((_CORES.map if shared else map)(torch.no_grad()(step), parts))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)

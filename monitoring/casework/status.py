@@ -18,7 +18,8 @@ _STANDING = "FROM verdicts WHERE account = {} AND NOT undone ORDER BY at DESC, e
 _ACCOUNT_CASES = """
     SELECT number, kind, status, renewals, lift > 0, alert IS NULL AND stratum NOT NULL,
         EXISTS (SELECT 1 FROM members WHERE account = subject AND folded),
-        EXISTS (SELECT 1 FROM acknowledgements WHERE account = subject)
+        EXISTS (SELECT 1 FROM acknowledgements WHERE account = subject),
+        kind = 'bot' AND alert NOT NULL
     FROM cases WHERE subject = ? AND kind != 'campaign'"""
 _MEMBERS = f"""
     SELECT account, joined, folded, (SELECT nullif(label, 'none') {_STANDING.format("members.account")})
@@ -59,9 +60,8 @@ def campaign_verdict(connection: Connection, campaign: str) -> CampaignVerdict |
 
 def revise(connection: Connection) -> int:
     """Note a change, and return a revision later than every version handed out so far."""
-    return connection.execute("UPDATE counters SET revision = revision + 1 RETURNING revision").fetchall()[0][
-        0
-    ]
+    ((revision,),) = connection.execute("UPDATE counters SET revision = revision + 1 RETURNING revision")
+    return int(revision)
 
 
 def campaigns_of(connection: Connection, accounts: Iterable[str]) -> list[str]:
@@ -78,11 +78,12 @@ def refresh(connection: Connection, accounts: Iterable[str], campaigns: Iterable
 
 def _refresh_account(connection: Connection, account: str) -> None:
     verdict = standing(connection, account)
-    for row in connection.execute(_ACCOUNT_CASES, (account,)).fetchall():
-        case, kind, was, renewals, lifted, only_sampled, folded, acknowledged = row
+    rows = connection.execute(_ACCOUNT_CASES, (account,)).fetchall()
+    known_bot = verdict.label == BOT or (verdict.label != HUMAN and any(alerted for *_, alerted in rows))
+    for case, kind, was, renewals, lifted, only_sampled, folded, acknowledged, _ in rows:
         if kind != BOT:
             # A bot is nobody's target.
-            status = "closed" if verdict.label == BOT else "acknowledged" if acknowledged else "open"
+            status = "closed" if known_bot else "acknowledged" if acknowledged else "open"
         elif verdict.label == BOT or (verdict.label == HUMAN and renewals <= verdict.renewals):
             status = SETTLED[verdict.label]
         elif lifted:

@@ -42,12 +42,12 @@ def test_alerts_rank_by_kind_then_score_then_id_across_pages(cases, alert):
 
 
 def test_rescoring_moves_the_case_and_not_the_alert(cases, alert):
-    cases.add([alert("a", 0.9), alert("b", 0.8), alert("b", 0.7, "susceptible")])
-    cases.rescore("bot", {"b": 0.99, "a": math.nan, "stranger": 1.0})
+    cases.add([alert("a", 0.9), alert("b", 0.8), alert("c", 0.7, "susceptible")])
+    cases.rescore("bot", {"b": 0.99, "c": 0.99, "a": math.nan, "stranger": 1.0})
     assert [(case.account, case.score, case.alert.score) for case in cases.queue()] == [
         ("b", 0.99, 0.8),
         ("a", 0.9, 0.9),
-        ("b", 0.7, 0.7),
+        ("c", 0.7, 0.7),
     ]
 
 
@@ -78,7 +78,9 @@ def test_a_waiting_case_moves_up_when_one_is_settled(cases, alert):
 @pytest.mark.parametrize(
     ("labels", "bot", "susceptible"),
     [
-        pytest.param([], "open", "open", id="no verdict"),
+        pytest.param(
+            [], "open", "closed", id="no verdict: an account that has alerted as a bot is not at risk"
+        ),
         pytest.param(["bot"], "confirmed", "closed", id="a bot is not at risk"),
         pytest.param(["human"], "dismissed", "open", id="a human still is"),
         pytest.param(["bot", "human"], "dismissed", "open", id="a verdict taken back"),
