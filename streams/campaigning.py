@@ -23,7 +23,7 @@ ROUND = 30.0
 """Seconds of event time between looks at new actions."""
 
 SOONEST_REVIEW, LATEST_REVIEW = 120.0, 2 * 86_400.0
-"""A campaign that only carries on is brought up to date after half its age, within these bounds."""
+"""A campaign that only carries on is brought up to date when its age has doubled, within these bounds."""
 
 MOST_SHARED = 200
 FEWEST_LEFT = 3
@@ -71,7 +71,6 @@ class Campaigning(Stored):
         if last or clock >= self.next_round:
             self.next_round = clock + ROUND
             support = Support(self._accounts, bot_scores, threshold)
-            self.waves.trim(clock)
             if len(self.waves.waiting):
                 self._read(self.waves.refresh(clock, everything=last), support, clock)
             due = self.campaigns["stirred"] & (self.campaigns["review_at"] <= clock)
@@ -79,6 +78,8 @@ class Campaigning(Stored):
                 if number in self.files:
                     members = np.array(self.files[number]["members"])
                     self._settle(grow(self.waves, members, support), support, clock, number)
+            if not last:
+                self.waves.trim(clock)
         changed = [self._report(number) for number in sorted(set(self.changed)) if number in self.files]
         dissolved, self.changed, self.dissolved = self.dissolved, [], []
         return changed, dissolved
@@ -97,6 +98,7 @@ class Campaigning(Stored):
         free = campaign == ABSENT
         pairs, turnout = np.unique(pair_keys(campaign[~free], which[~free]), return_counts=True)
         self.campaigns["stirred"][pairs[turnout >= FEWEST_IN_COMMON] >> 32] = True
+        # Small seeds come first, so that two rings are each filed before the crowd in which they met.
         tried = np.zeros(len(self.accounts), np.bool_)
         for seed in find_seeds(self.waves, which[free], rows[free]):
             if np.count_nonzero(~tried[seed]) >= FEWEST_IN_COMMON:
@@ -127,7 +129,7 @@ class Campaigning(Stored):
         members = np.sort(np.concatenate([joining, *(np.array(part["members"], int) for part in parts)]))
         self.accounts["campaign"][members] = number
         file = self.files[number] = self._describe(parts, members, group, support)
-        wait = min(max((clock - file["first_at"]) / 2, SOONEST_REVIEW), LATEST_REVIEW)
+        wait = min(max(clock - file["first_at"], SOONEST_REVIEW), LATEST_REVIEW)
         self.campaigns["review_at"][number] = clock + wait
         if _gist(file) != _gist(before):
             self.changed.append(number)

@@ -41,7 +41,7 @@ def find_bursts(subject: np.ndarray, at: np.ndarray, account: np.ndarray) -> tup
 
 
 @njit(cache=True, nogil=True)
-def _within(axis: np.ndarray, edge: int, direction: int, reach: float) -> int:
+def _within(axis: np.ndarray, edge: np.int64, direction: np.int64, reach: float) -> int:
     """How many actions lie within `reach` beyond the one at `edge`."""
     low, high = 0, 1
     room = edge if direction < 0 else len(axis) - 1 - edge

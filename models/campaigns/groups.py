@@ -30,7 +30,7 @@ def grow(waves: Waves, seed: np.ndarray, support: Support) -> Group:
     """Alternately take the waves that the accounts share, and the accounts that those waves share."""
     members = seed
     for _ in range(_ROUNDS):
-        before, group = members, _regulars(waves, _shared_waves(waves, members), support)
+        before, group = members, _regulars(waves, members, support)
         members = group.members
         if not len(members) or abs(len(members) - len(before)) <= len(before) // 10:
             break
@@ -49,7 +49,8 @@ def _shared_waves(waves: Waves, accounts: np.ndarray) -> np.ndarray:
     return np.unique(log["wave"][rows[chosen[np.searchsorted(occasions, occasion_of_row)]]])
 
 
-def _regulars(waves: Waves, shared: np.ndarray, support: Support) -> Group:
+def _regulars(waves: Waves, core: np.ndarray, support: Support) -> Group:
+    shared = _shared_waves(waves, core)
     turns, _ = turns_in(waves, waves.within(shared)[1])
     _, when, present = turnout(turns)
     independent = _begins_sitting(waves, turns.action)
@@ -64,7 +65,8 @@ def _regulars(waves: Waves, shared: np.ndarray, support: Support) -> Group:
         surprise = np.bincount(who, waves.surprise(accounts[who], turns.inflation * passers_by[when]))
         surprise -= log_choose(len(present), attended)
         surprise[belongs] += support.nats(accounts[belongs])
-        belongs = attended >= (2 if np.median(attended[belongs]) < 6 else 3)
+        # Where most of the core came five times, twice is a visit from another group.
+        belongs = attended >= (3 if 2 * np.isin(accounts[attended >= 5], core).sum() > len(core) else 2)
         belongs &= (surprise >= np.log(waves.population)) & ~support.accounts.labelled("human", accounts)
     own = belongs[who]
     return Group(accounts[belongs], shared, turns.where(own), (turns.inflation * present[when])[own])

@@ -17,7 +17,7 @@ _ACTIONS_AT_ONCE = 50_000
 
 
 def find_seeds(waves: Waves, which: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-    """Sets of accounts that met again, largest first. Takes actions in new waves, as `Waves.within` gives."""
+    """Sets of accounts that met again, smallest first. Takes `Waves.within` of new waves."""
     rows = rows[np.bincount(which)[which] >= FEWEST_IN_COMMON]
     if not len(rows):
         return []
@@ -36,7 +36,7 @@ def find_seeds(waves: Waves, which: np.ndarray, rows: np.ndarray) -> list[np.nda
         np.unique(np.concatenate([accounts for _, _, accounts in graph.edges(linked, data="accounts")]))
         for linked in nx.connected_components(graph)
     ]
-    return sorted(seeds, key=lambda seed: (-len(seed), seed[0]))
+    return sorted(seeds, key=lambda seed: (len(seed), seed[0]))
 
 
 def _closest(waves: Waves, rows: np.ndarray) -> list[tuple[int, int, np.ndarray]]:

@@ -12,7 +12,7 @@ SIGNUP_WINDOW = 2 * 86_400.0
 
 FEWEST_SIGNUPS = 4
 SIGNUP_CONTRAST = 5.0
-_SAMPLE = 2048
+_SAMPLE = 1024
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Support:
         if not crowded.any():
             return crowded
         outside = np.arange(0, len(everyone), len(everyone) // _SAMPLE + 1)
-        others = everyone[outside[~np.isin(outside, rows)]]
+        others = everyone[outside[~np.isin(outside, rows, kind="table")]]
         share = _near(others, created) / max(np.count_nonzero(~np.isnan(others)), 1)
         return crowded & (near >= SIGNUP_CONTRAST * share * len(rows))
 

@@ -19,6 +19,9 @@ ENOUGH_EVIDENCE = 10.0
 FANS_TAKE, PUBLIC_TAKES = 150.0, 900.0
 """Seconds until nine in ten have responded, at the least: to their one star, and to anyone."""
 
+LOPSIDED = 0.36
+"""The mean delay over the longest: a half in a fixed window, and about a quarter in an exponential decay."""
+
 _MOST = 2 / 3
 
 
@@ -42,7 +45,7 @@ def is_campaign(waves: Waves, group: Group, support: Support) -> bool:
     attended = np.unique(waves.actions["account"][group.turns.action], return_counts=True)[1]
     # A large audience has a few who came three times by luck, and many who came twice.
     regulars = np.count_nonzero(attended >= FEWEST_OCCASIONS)
-    return (
+    return bool(
         len(occasions) >= FEWEST_OCCASIONS
         and regulars >= max(FEWEST_IN_COMMON, len(attended) / 5)
         and evidence(waves, group, support) >= ENOUGH_EVIDENCE
@@ -65,16 +68,16 @@ def _is_audience(waves: Waves, group: Group, occasions: np.ndarray, support: Sup
         return False
     began = np.full(post.max() + 1, np.inf)
     np.minimum.at(began, post, at)
-    early, middle, late = np.quantile(at - began[post], [0.1, 0.5, 0.9])
+    delays = at - began[post]
+    late, latest = np.quantile(delays, [0.9, 0.99])
 
     authors = log["target"][responses]
     most_by_one = np.unique(authors[authors != ABSENT], return_counts=True)[1].max(initial=0)
     one_star = most_by_one >= _MOST * len(responses)
     if late < (FANS_TAKE if one_star else PUBLIC_TAKES):
         return False
-    # The late side is as long as the early one in a fixed window, and 2.7 times as long in an exponential
-    # decay. Few responses leave that ratio uncertain, and the doubt goes to the audience.
-    lopsided = late - middle >= min(1.6, 2.7 * np.exp(-5.5 / np.sqrt(len(at)))) * (middle - early)
+    doubt = 0.6 / np.sqrt(len(delays))  # Two standard errors, in the audience's favour.
+    lopsided = delays.mean() < (LOPSIDED + doubt) * latest
     ended = np.full(len(began), -np.inf)
     np.maximum.at(ended, post, at)
     unfinished = np.median(at.max() - ended[np.unique(post)]) < late / 2  # Its tail may be still to come.

@@ -5,6 +5,7 @@ import numpy as np
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
+from models.campaigns import episodes
 from models.campaigns.actions import Actions
 from models.campaigns.bursts import FLANK, find_bursts
 from models.campaigns.chains import UNLIMITED, push, walk
@@ -16,20 +17,22 @@ MOST_ACTIONS = 8_000_000
 UNSEEN_ACCOUNTS = 2_000
 """Added to the accounts seen, so that a ring is still a surprise in a recording of little else."""
 
-_SMALL_SUBJECT = 256
+_SMALL_SUBJECT = 64
+_WAIT_PER_ACTION = 20.0
 _UNLISTED = -2
 
 
 class Waves(Stored):
     """A wave is a burst of accounts on one subject. It goes by the row of its first action.
 
-    Adding an action is amortised O(1). A subject's waves are worked out anew from all its actions, so the
+    Adding an action is amortised O(1). A subject's waves are worked out anew from the whole episode, so the
     order of arrival does not matter.
     """
 
     def __init__(self) -> None:
         self.actions = Table(
             at=np.float64(NEVER),
+            latest=np.float64(NEVER),
             deed=np.uint64(0),
             account=np.int32(ABSENT),  # ABSENT once erased.
             target=np.int32(ABSENT),
@@ -46,8 +49,9 @@ class Waves(Stored):
             head=np.int32(ABSENT),
             actions=np.int32(0),
             unread=np.int32(0),
+            unread_from=np.int32(np.iinfo(np.int32).max),  # A row.
+            last_read=np.int32(0),  # How many actions that took.
             read_at=np.float64(NEVER),
-            latest=np.float64(NEVER),
         )
         self.accounts = Table(head=np.int32(ABSENT), actions=np.int32(0))
         self.waiting = Table(subject=np.int32(ABSENT))  # Has unread actions. May repeat.
@@ -59,20 +63,19 @@ class Waves(Stored):
         subject = self.index.intern(new.subject)
         self.subjects.grow_to(len(self.index))
         rows = self.actions.append(**(new._asdict() | {"subject": subject}))
-        push(self.subjects["head"], self.actions["next_on_subject"], subject, rows)
+        log, pause = self.actions, np.empty(len(rows))
+        episodes.extend(
+            self.subjects["head"], log["next_on_subject"], log["latest"], log["at"], subject, pause
+        )
         self.active += len(np.unique(new.account[self.accounts["actions"][new.account] == 0]))
         np.add.at(self.accounts["actions"], new.account, np.int32(1))
         np.add.at(self.subjects["actions"], subject, np.int32(1))
-        # An action long after all others on its subject makes no wave, and alters none.
-        before = self.actions["next_on_subject"][rows]
-        latest = np.maximum(self.subjects["latest"][subject], self.actions["at"][before])
-        self._mark_unread(subject[(before != ABSENT) & (new.at <= latest + FLANK)])
-        np.maximum.at(self.subjects["latest"], subject, new.at)
+        self._mark_unread(rows[pause <= FLANK])  # One long after all others makes no wave, and alters none.
 
     def erase(self, accounts: np.ndarray) -> None:
         log = self.actions
-        rows = np.flatnonzero(np.isin(log["account"], accounts))
-        self._mark_unread(log["subject"][rows])
+        rows = np.flatnonzero(np.isin(log["account"], accounts.astype(np.int32), kind="sort"))
+        self._mark_unread(rows)
         log.blank(rows, "at", "deed", "account", "target", "signal")
         self.accounts.blank(accounts[accounts < len(self.accounts)])
 
@@ -100,10 +103,16 @@ class Waves(Stored):
     def refresh(self, clock: float, *, everything: bool) -> np.ndarray:
         """Read the subjects that have new actions, and return the waves that are new or have changed."""
         log, subjects = self.actions, self._take_due(clock, everything)
-        subject, rows = walk(self.subjects["head"][subjects], log["next_on_subject"])
+        heads, since = self.subjects["head"][subjects], self.subjects["unread_from"][subjects]
+        lengths, rows = episodes.touched(
+            heads, since, log["next_on_subject"], log["latest"], log["at"], FLANK
+        )
+        self.subjects.blank(subjects, "unread", "unread_from")
+        self.subjects["last_read"][subjects], self.subjects["read_at"][subjects] = lengths, clock
+        subject, rows = np.repeat(-subjects, lengths)[::-1], rows[::-1]
         size_before = log["size"][rows]
         log.blank(rows, "wave", "next_in_wave", "size")
-        order = np.lexsort((log["at"][rows], subject))
+        order = _by_subject_and_time(subject, log["at"][rows])
         order = order[log["account"][rows[order]] != ABSENT]
         rows = rows[order]
         leader, size = find_bursts(subject[order], log["at"][rows], log["account"][rows])
@@ -146,17 +155,25 @@ class Waves(Stored):
         activity = np.maximum(self.accounts["actions"][accounts] / usual, 1)
         return -np.log(-np.expm1(-crowd * activity / self.population))
 
-    def _mark_unread(self, subjects: np.ndarray) -> None:
+    def _mark_unread(self, rows: np.ndarray) -> None:
+        subjects = self.actions["subject"][rows]
         np.add.at(self.subjects["unread"], subjects, np.int32(1))
+        np.minimum.at(self.subjects["unread_from"], subjects, rows.astype(np.int32))
         self.waiting.append(subject=subjects)
 
     def _take_due(self, clock: float, everything: bool) -> np.ndarray:
-        """A large subject waits until it has grown by a quarter, or for a second an action."""
+        """A busy subject waits until it has grown by a quarter, or for a time in step with its size."""
         table, waiting = self.subjects, np.unique(self.waiting["subject"])
-        actions = table["actions"][waiting]
-        due = (actions <= _SMALL_SUBJECT) | (4 * table["unread"][waiting] >= actions) | everything
-        due |= table["read_at"][waiting] + actions <= clock
+        size = table["last_read"][waiting]
+        due = (size <= _SMALL_SUBJECT) | (4 * table["unread"][waiting] >= size) | everything
+        due |= table["read_at"][waiting] + _WAIT_PER_ACTION * size <= clock
         self.waiting.shrink_to(0)
         self.waiting.append(subject=waiting[~due])
-        table["unread"][waiting[due]], table["read_at"][waiting[due]] = 0, clock
         return waiting[due]
+
+
+def _by_subject_and_time(subject: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """As `np.lexsort`, but linear on input that is in order: complex numbers sort by their parts in turn."""
+    pairs = np.empty(len(at), np.complex128)
+    pairs.real, pairs.imag = subject, at
+    return np.argsort(pairs, kind="stable")
