@@ -151,14 +151,15 @@ class Pipeline:
                     self._save_if_due()
 
     def _take_journal(self, lines: list[bytes]) -> None:
-        effects = Effects()
+        effects, erasures = Effects(), self.detector.tally.rows[Kind.ERASE]
         for step in journal_steps(lines, self.detector.clock):
             self._apply(step, effects)
         self.detector.tick(effects, exact=False, judged=bool(effects.labels or effects.erased))
         self.detector.journalled = True
         effects.labels = {}  # They settled their cases when they were given, and may be undone by now.
         self._record(effects, [])
-        if effects.erased:
+        # A repeated erasure changes nothing, but its own line names the account.
+        if self.detector.tally.rows[Kind.ERASE] > erasures:
             self.close()
 
     def _apply(self, step: Step, effects: Effects) -> None:
