@@ -64,6 +64,8 @@ def _accounts(standing: "Standing") -> Export:
 
     classes = standing.contacts.classes(standing.clock)
     known, findings = standing.store.accounts, standing.findings
+    # A verdict in the journal is newer than the findings.
+    susceptibility = np.where(standing.contacts.known, np.nan, findings["susceptibility"])
     columns = ("account", "handle", "bot_score", "susceptibility", "target_class", "label", "status")
 
     def block(rows: np.ndarray) -> Rows:
@@ -71,7 +73,7 @@ def _accounts(standing: "Standing") -> Export:
             [known.names[row] for row in rows.tolist()],
             [known.text(row, "handle") for row in rows.tolist()],
             _decimals(findings["bot_score"][rows]),
-            _decimals(findings["susceptibility"][rows]),
+            _decimals(susceptibility[rows]),
             [TargetClass(code).title for code in classes[rows].tolist()],
             [known.label(row) for row in rows.tolist()],
             [known.status(row) for row in rows.tolist()],
@@ -141,9 +143,9 @@ def campaign_graph(folder: StateFolder) -> tuple[Iterator[Node], Iterator[Edge]]
     with Database(folder.database) as database:
         found = list(Cases(database).campaigns())
     home = {account: campaign.id for campaign in found for account in campaign.accounts}
-    nodes = (
-        row | {"campaign": home[row["account"]]} for row in accounts(folder)[1] if row["account"] in home
-    )
+    # Beside a running pipeline, the checkpoint may not yet hold the newest members.
+    described = {row["account"]: row for row in accounts(folder)[1] if row["account"] in home}
+    nodes = (described.get(name, {}) | {"account": name, "campaign": home[name]} for name in home)
     edges = (
         (campaign.accounts[one], campaign.accounts[other], {"weight": weight})
         for campaign in found
@@ -153,7 +155,7 @@ def campaign_graph(folder: StateFolder) -> tuple[Iterator[Node], Iterator[Edge]]
 
 
 def _node(row: dict[str, Any]) -> Node:
-    return row["account"], row | {"verdict": row["label"]}  # Gephi takes `label` for the caption.
+    return row["account"], row | {"verdict": row.get("label")}  # Gephi takes `label` for the caption.
 
 
 def rejected(folder: StateFolder) -> Export:

@@ -18,7 +18,9 @@ _ATTRIBUTES = {
     "at": ("edge", "string"),
     "weight": ("edge", "double"),
 }
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Also a backslash that reads as one of our escapes, or two ids could become one node.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|\\(?=u[0-9a-f]{4})")
+_KEPT_RETURN = {"\r": "&#13;"}  # A parser turns a bare one into a newline.
 
 
 def _legal(value: object) -> str:
@@ -28,7 +30,7 @@ def _legal(value: object) -> str:
 def _data(values: Mapping[str, Any]) -> str:
     known = ((name, values.get(name)) for name in _ATTRIBUTES)
     return "".join(
-        f'<data key="{name}">{escape(_legal(value))}</data>'
+        f'<data key="{name}">{escape(_legal(value), _KEPT_RETURN)}</data>'
         for name, value in known
         if value is not None and value == value
     )

@@ -1,14 +1,20 @@
 """`serve`, `erase` and `user`, which work on a stored state, also beside a running pipeline."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lurewatch import options
 from lurewatch.terminal import say
+
+if TYPE_CHECKING:
+    from lurewatch.attending import Attendant
+    from lurewatch.serving import Address
+    from streams.state import StateFolder
 
 _ERASE_PATIENCE = 300.0  # Seconds.
 
@@ -25,23 +31,29 @@ def serve(
     from streams.state import StateFolder
 
     folder = StateFolder.existing(state)
-    from lurewatch import run
-    from lurewatch.attending import Attendant
-    from lurewatch.serving import Address, serving, stay_up
+    from lurewatch.run import stopped_by_sigterm
+    from lurewatch.serving import Address, stay_up
 
-    with ExitStack() as stack:
-        stack.enter_context(run.stopped_by_sigterm())
-        standby = stack.enter_context(run.open_standby(folder, device))
+    with stopped_by_sigterm(), serving_state(folder, device, Address(host, port), daily_budget) as served:
+        stay_up(*served)
+
+
+@contextmanager
+def serving_state(
+    folder: "StateFolder", device: str, address: "Address", daily_budget: int
+) -> Iterator[tuple[str, "Attendant"]]:
+    """Yields the URL, and the thread that applies the journal."""
+    from lurewatch.attending import Attendant
+    from lurewatch.run import open_standby
+    from lurewatch.serving import serving
+
+    with open_standby(folder, device) as standby:
         attendant = Attendant(standby.attend)
-        stack.enter_context(attendant.on_duty())
         server = serving(
-            lambda: standby.pipeline,
-            lambda: standby.beside_a_pipeline,
-            attendant,
-            Address(host, port),
-            daily_budget,
+            lambda: standby.pipeline, lambda: standby.beside_a_pipeline, attendant, address, daily_budget
         )
-        stay_up(stack.enter_context(server), attendant)
+        with attendant.on_duty(), server as url:
+            yield url, attendant
 
 
 def erase(

@@ -69,6 +69,16 @@ def exported(state, what):
     return [{name: value if value == value else None for name, value in row.items()} for row in rows]
 
 
+def files_of(state):
+    return {path: path.read_bytes() for path in state.rglob("*") if path.is_file()}
+
+
+def on_disk(state, texts):
+    """Those of the texts that some file of the state holds."""
+    contents = files_of(state).values()
+    return {text for text in texts if any(text.encode() in content for content in contents)}
+
+
 def everything(state):
     return {what: exported(state, what) for what in EXPORTS}
 

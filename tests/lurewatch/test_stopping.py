@@ -1,13 +1,10 @@
 """Signals, closed pipes and serving, some of which need a real process."""
 
-import os
 import re
 import signal
-import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,31 +17,14 @@ from streams.detector import Detector
 from streams.sequencer import Step
 from streams.state import StateFolder
 from tests.harness.events import HOUR, START
-from tests.harness.replays import everything, replay, simulated_lines
+from tests.harness.processes import console_url, started, wait_until
+from tests.harness.replays import alerted, everything, replay, simulated_lines
 
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory, recording):
     state = tmp_path_factory.mktemp("undisturbed")
     return SimpleNamespace(totals=replay([recording], state), exports=everything(state), state=state)
-
-
-@contextmanager
-def started(*arguments):
-    command = [sys.executable, "-m", "lurewatch", *map(str, arguments)]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, env=os.environ | {"PYTHONUNBUFFERED": ""}, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 300  # A first run compiles its inner loops.
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def has_ended(process):
@@ -113,8 +93,7 @@ def test_a_closed_pipe_gives_no_traceback(undisturbed):
 
 def test_the_demo_serves_metrics_until_it_is_stopped():
     with started("demo", "--accounts", 100, "--events", 2000, "--port", 0) as process:
-        said = next(line for line in process.stderr if line.startswith(b"Still serving"))
-        url = re.search(r"http://127\.0\.0\.1:\d+/metrics", said.decode())[0]
+        url = f"{console_url(process)}/metrics"
         assert "lurewatch_simulated 1.0" in httpx.get(url, trust_env=False).text
         process.terminate()
         assert process.wait() == 0
@@ -122,20 +101,20 @@ def test_the_demo_serves_metrics_until_it_is_stopped():
 
 
 def test_a_replay_serves_its_totals_as_metrics(cli, monkeypatch, recording, undisturbed):
-    said, scraped = [], []
+    scraped = []
 
-    def scrape_and_press_ctrl_c():
-        scraped.append(httpx.get(re.search(r"http://\S+/metrics", said[0])[0], trust_env=False).text)
-        raise KeyboardInterrupt
+    def scrape_and_leave(url, _):
+        scraped.append(httpx.get(f"{url}/metrics", trust_env=False).text)
 
-    monkeypatch.setattr("lurewatch.commands.replay.say", lambda message, *_: said.append(message))
-    monkeypatch.setattr("lurewatch.commands.replay._wait_for_ctrl_c", scrape_and_press_ctrl_c)
+    monkeypatch.setattr("lurewatch.serving.stay_up", scrape_and_leave)
     assert cli("replay", recording, "--serve", "--port", 0).code == 0
     samples = {name: float(value) for name, value in re.findall(r"^(lurewatch\S+) (\S+)$", scraped[0], re.M)}
     bots = undisturbed.totals["alerts"]["bot"]
     assert sum(value for name, value in samples.items() if "_events_total{type=" in name) == 5003
     assert samples['lurewatch_alerts_total{kind="bot"}'] == bots
-    assert samples['lurewatch_open_cases{kind="bot"}'] == bots
+    folded = {account for campaign in undisturbed.exports["campaigns"] for account in campaign["accounts"]}
+    assert samples['lurewatch_open_cases{kind="bot"}'] == len(alerted(undisturbed.state) - folded) > 0
+    assert samples['lurewatch_open_cases{kind="campaign"}'] == undisturbed.totals["alerts"]["campaign"] > 0
     assert samples["lurewatch_tick_duration_seconds_count"] == samples["lurewatch_ticks_total"] > 20
 
 

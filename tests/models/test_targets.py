@@ -9,7 +9,8 @@ from models.targets.contacts import TargetClass
 from models.targets.susceptibility import LEAST_EXAMPLES, Susceptibility
 from monitoring.records import SUSCEPTIBLE
 from streams.chunks import Chunk
-from streams.detector import Detector, Effects
+from streams.detector import Detector
+from streams.effects import Effects
 from streams.enrich import enrich
 from tests.harness.events import DAY, HOUR, START, event, follow, label, lines_of, post, profile
 
@@ -112,8 +113,9 @@ def test_classes(detector, events, clock, expected, together):
     for some in [events] if together else [[each] for each in events]:
         tick(detector, some)
     tick(detector, [], clock)
-    detector.classify_targets()
-    assert detector.findings["target_class"][detector.store.accounts.find(["ann"])] == [expected]
+    (ann,) = detector.store.accounts.find(["ann"])
+    assert detector.contacts.classes(detector.clock)[ann] == expected
+    assert detector.contacts.class_of(ann, detector.clock) == expected
 
 
 def people(count, seed):
@@ -167,7 +169,7 @@ def test_labels_that_are_taken_back_are_unlearned():
 def test_lessons_wait_out_the_period_and_follow_the_verdict(detector):
     def lessons(events, clock):
         tick(detector, events, clock)
-        return detector.susceptibility.count, detector.susceptibility.trapped
+        return detector.protection.susceptibility.count, detector.protection.susceptibility.trapped
 
     met = [profile(0, "ann"), profile(0, "bob"), KNOWN, APPROACH, follow(10, "bot", "bob")]
     assert lessons([*met, follow(20, "ann", "bot")], DAY) == (0, 0)

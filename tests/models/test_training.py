@@ -1,5 +1,7 @@
 import json
 import math
+from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from models.features.names import COLUMN, FEATURES
 from models.horfbot.augmentor import Augmentor
-from models.horfbot.graph import Graph
+from models.horfbot.graph import FAN_OUT, Graph
 from models.horfbot.model import Card, Model, ModelError
 from models.horfbot.network import Shape
 from models.horfbot.objective import Recipe, contrastive_loss
@@ -80,6 +82,51 @@ def test_training_learns_a_label_that_only_the_graph_reveals():
     assert unseen_auc(Graph.without_edges(x, y)) < 0.7
 
 
+def numbered_graph(accounts, edges):
+    """Each account's first feature is its number, and no edge is there twice."""
+    x, y = torch.arange(accounts).float()[:, None], (torch.arange(accounts) % 2).float()
+    y[torch.rand(accounts) < 0.7] = torch.nan
+    reader = (accounts * torch.rand(edges) ** 3).long()  # So that some bags are far over the fan-out.
+    links = torch.stack([torch.randint(accounts, (edges,)), reader, torch.randint(4, (edges,))]).unique(dim=1)
+    return Graph(x, y, links[:2], links[2])
+
+
+def links_of(graph):
+    source, reader = graph.x[graph.edge_index, 0].long().tolist()
+    return list(zip(source, reader, graph.edge_type.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("edges", [pytest.param(8000, id="sparse"), pytest.param(60_000, id="dense")])
+def test_a_sampled_batch_has_only_real_edges_and_labels_only_on_its_seeds(edges):
+    graph = numbered_graph(6000, edges)
+    real, taught = set(links_of(graph)), set()
+    bags = Counter((reader, channel) for _, reader, channel in real)
+    for batch in islice(graph.batches(1024), 5):
+        links, numbers = links_of(batch), batch.x[:, 0].long()
+        seeds = numbers[~batch.y.isnan()]
+        assert len(batch) < len(graph) / 2
+        assert len(set(links)) == len(links)
+        assert set(links) <= real
+        assert torch.equal(batch.y[~batch.y.isnan()], graph.y[seeds])  # NaN equals nothing.
+        # A labelled account that was only reached as a neighbour would lack some of its own.
+        first = set(seeds.tolist())
+        second = {source for source, reader, _ in links if reader in first} - first
+        assert Counter((reader, channel) for _, reader, channel in links) == {
+            (reader, channel): min(bags[reader, channel], fan_out)
+            for readers, fan_out in zip((first, second), FAN_OUT, strict=True)
+            for reader in readers
+            for channel in range(4)
+            if bags[reader, channel]
+        }
+        assert first - taught
+        taught |= first
+
+
+def test_a_small_graph_is_its_own_batch():
+    graph = numbered_graph(100, 300)
+    assert next(graph.batches(50)) is graph
+
+
 def test_one_class_is_refused():
     graph = Graph.without_edges(noise(20), torch.ones(20))
     with pytest.raises(ModelError, match="there are 20 and 0"):
@@ -128,9 +175,5 @@ def test_a_model_that_does_not_fit_is_refused(saved, tmp_path, name, damage, mes
 
 
 def test_a_set_of_nothing_but_labels_is_refused():
-    from models.features.names import FEATURES
-    from models.horfbot.network import Shape
-    from models.horfbot.training import new_forest
-
     with pytest.raises(ModelError, match="Nothing is known"):
         new_forest(torch.full((20, len(FEATURES)), torch.nan), Shape())

@@ -9,6 +9,7 @@ from tests.harness.replays import (
     alerted,
     crash_before_tick,
     everything,
+    on_disk,
     replay,
     replay_events,
     save_suspicious_model,
@@ -77,8 +78,7 @@ def test_deleted_and_erased_bytes_leave_the_state(tmp_path, model):
     file, state = write(tmp_path / "events", events), tmp_path / "state"
 
     def held():
-        stored = b"".join(path.read_bytes() for path in state.iterdir())
-        return {text for text in (*secrets, "kept-bio") if text.encode() in stored}
+        return on_disk(state, {*secrets, "kept-bio"})
 
     with pytest.raises(Crash):
         replay([file], state, model=model, every=1, prepare=crash_before_tick(2))

@@ -14,6 +14,7 @@ from monitoring.journal import Journal
 from streams.detector import Detector
 from streams.events import encode
 from streams.parsing import parse
+from streams.pipeline import Pipeline
 from streams.recordings import Recordings
 from streams.state import StateError, StateFolder
 from tests.harness.events import HOUR, label, lines_of, post, profile, write
@@ -24,6 +25,7 @@ from tests.harness.replays import (
     crash_before_tick,
     everything,
     exported,
+    files_of,
     replay,
     save_suspicious_model,
     simulated_lines,
@@ -67,7 +69,7 @@ def test_the_read_size_changes_nothing(undisturbed, state, read_size):
         pytest.param(Cases, "erase", [11], True, id="inside the database transaction"),
         pytest.param(StateFolder, "save", [3], True, id="between the commit and the checkpoint"),
         pytest.param(Journal, "prune", [3], True, id="just after a checkpoint"),
-        pytest.param(Detector, "classify_targets", [6], True, id="after the last tick"),
+        pytest.param(Pipeline, "close", [1], True, id="after the last tick"),
     ],
 )
 def test_a_run_that_fails_resumes_to_the_same_end(undisturbed, state, owner, method, calls, resumes):
@@ -89,9 +91,9 @@ def test_a_run_that_fails_resumes_to_the_same_end(undisturbed, state, owner, met
 
 def test_the_same_run_again_changes_nothing(undisturbed, state):
     replay([undisturbed.file], state)
-    before = {path.name: path.read_bytes() for path in state.iterdir()}
+    before = files_of(state)
     assert assert_resumes(undisturbed, state) == 5000
-    assert {path.name: path.read_bytes() for path in state.iterdir()} == before
+    assert files_of(state) == before
 
 
 @pytest.mark.parametrize(
@@ -149,12 +151,12 @@ def test_a_journalled_verdict_applies_at_the_same_tick_after_a_crash(tmp_path, s
     verdicts = lines_of([label(HOUR, "early", "human"), label(HOUR, "late", "human")])
     labelled_before = {}
 
-    def judge_at_tick_3_and_crash_at_4(pipeline):
+    def judge_at_tick_3_and_crash_at_5(pipeline):
         def before_step(step):
             if pipeline.detector.ticks == 2:
                 with Database(StateFolder(state).database) as database:
                     Journal(database).append(verdicts, [["early"], ["late"]])
-            if pipeline.detector.ticks == 3:
+            if pipeline.detector.ticks == 4:
                 raise Crash
 
         pipeline.before_step = before_step
@@ -166,9 +168,10 @@ def test_a_journalled_verdict_applies_at_the_same_tick_after_a_crash(tmp_path, s
         )
 
     with pytest.raises(Crash):
-        replay([file], state, model=model, prepare=judge_at_tick_3_and_crash_at_4)
+        replay([file], state, model=model, prepare=judge_at_tick_3_and_crash_at_5)
     replay([file], state, model=model, prepare=watch)
-    assert labelled_before == {1: 0, 2: 0, 3: 0, 4: 2}
+    # The verdicts take tick 3 for themselves, and the step that found them becomes tick 4.
+    assert labelled_before == {1: 0, 2: 0, 3: 0, 5: 2}
     assert alerted(state) == {"early"}
 
 
@@ -188,3 +191,4 @@ def test_another_model_rescores_a_resumed_state(tmp_path, state):
     assert (version, rescored) == scores(tmp_path / "fresh", tmp_path / "model")
     assert version == other.version
     assert rescored != by_the_starter
+    assert scores(state, None) == (version, rescored), "a state keeps its model"

@@ -1,0 +1,51 @@
+"""The console's view of the detector."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from streams.viewing import DetectorView
+from tests.harness.events import HOUR, event, write
+from tests.harness.replays import everything, replay, simulated_lines
+
+
+def read_everything(view, name):
+    view.health()
+    view.norms()
+    view.at_risk(10, 0)
+    for account in [name, *view.unflagged(2)[0]]:
+        view.account(account)
+        view.posts(account, 20)
+        view.briefs([brief.account for brief in view.surroundings(account, 40).accounts])
+
+
+def test_reading_from_another_thread_changes_nothing_and_raises_nothing(tmp_path):
+    first = write(tmp_path / "first", simulated_lines())
+    replay([first], tmp_path / "plain")
+    names = [row["account"] for row in everything(tmp_path / "plain")["accounts"]]
+    events = list(simulated_lines())
+    for place in range(1, 10):
+        events.insert(500 * place, event("erase", HOUR, names[3 * place]))
+    file, done, readers = write(tmp_path / "events", events), threading.Event(), []
+
+    def read(detector):
+        view, seen = DetectorView(lambda: detector, lambda: True), []
+        while not done.is_set():
+            read_everything(view, names[len(seen) % 30])
+            seen.append(detector.ticks)
+        return set(seen)
+
+    interval = sys.getswitchinterval()
+    with ThreadPoolExecutor(1) as pool:
+        sys.setswitchinterval(1e-4)
+        try:
+            totals = replay(
+                [file], tmp_path / "read", prepare=lambda run: readers.append(pool.submit(read, run.detector))
+            )
+        finally:
+            done.set()
+            sys.setswitchinterval(interval)
+    assert len(readers[0].result()) > 5
+    assert totals == replay([file], tmp_path / "unread")
+    assert totals["alerts"]["bot"] > 10
+    assert everything(tmp_path / "read") == everything(tmp_path / "unread")
