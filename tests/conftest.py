@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,26 @@ def data():
     if not folder:
         _skip_outside_ci("set LUREWATCH_DATA to the folder of real recordings and labelled sets")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright keeps an event loop running in this thread, so it must end before other modules' tests."""
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    if executable is None:
+        _skip_outside_ci("install chromium, and put it on PATH")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        _skip_outside_ci("install playwright")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        "--no-first-run",
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=quiet)
+        yield browser
+        browser.close()

@@ -62,10 +62,10 @@ def of_campaign(report: CampaignReport) -> CampaignDossier:
     timeline = charts.timeline(report.shared) if report.shared else None
     graph = network.campaign_ties(report.members, report.ties)
     members = sorted(report.members, key=lambda member: member.bot_score or 0)
-    return CampaignDossier(report, members, highlights(report), timeline, graph)
+    return CampaignDossier(report, members, _highlights(report), timeline, graph)
 
 
-def highlights(report: CampaignReport) -> list[Occasion]:
+def _highlights(report: CampaignReport) -> list[Occasion]:
     """The largest occasions, taking the signals in turn so that a frequent one does not hide the others."""
     taken: Counter[str] = Counter()
     turns = []

@@ -83,7 +83,7 @@ class Comparison(NamedTuple):
 def compare(
     now: Mapping[str, float], then: Mapping[str, float], norms: Mapping[str, Norm], cited: Mapping[str, Norm]
 ) -> list[Comparison]:
-    """One row for each measure that is known, those that the reasons cite first.
+    """A row for each known measure: first those that the reasons cite, then other unusual ones.
 
     A cited measure is drawn as the reason quoted it: its value then, against the norm of that time.
     """
@@ -104,7 +104,7 @@ def compare(
                 cited=name in cited,
             )
         )
-    return sorted(rows, key=lambda row: not row.cited)
+    return sorted(rows, key=lambda row: (not row.cited, not row.beyond))
 
 
 def _scale(value: float, norm: Norm) -> Scale:

@@ -9,7 +9,7 @@ from monitoring.results import Member
 from monitoring.views import Brief, Surroundings
 
 MAX_NODES = 120
-MAX_NAMED = 10
+MAX_NAMED = 16
 """Beyond this many, names would overlap, so each shows only while its node is pointed at."""
 _STEPS = 60
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -66,7 +66,7 @@ def campaign_ties(members: Sequence[Member], ties: Sequence[tuple[int, int, floa
     )
     heaviest = max((weight for _, _, weight in kept), default=0) or 1
     edges = [
-        Edge(nodes[one], nodes[other], "tie", round(0.1 + 0.35 * weight / heaviest, 2))
+        Edge(nodes[one], nodes[other], "tie", round(0.15 + 0.5 * weight / heaviest, 2))
         for one, other, weight in kept
     ]
     return Network(nodes, edges, len(nodes) <= MAX_NAMED)

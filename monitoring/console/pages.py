@@ -64,12 +64,12 @@ def routes(desk: Desk, renderer: Renderer) -> APIRouter:
         row = desk.case(case)
         account = campaign = None
         if row.account is None:
-            campaign = dossiers.highlights(desk.campaign(row.id))
+            campaign = dossiers.of_campaign(desk.campaign(row.id))
         else:
             # After a crash, a case can be ahead of the graph.
             with suppress(NotFoundError):
-                account = desk.account(row.account)
-        return renderer.page(request, "preview", row=row, account=account, highlights=campaign)
+                account = dossiers.of_account(desk, desk.account(row.account), from_at_risk=False)
+        return renderer.page(request, "preview", row=row, account=account, campaign=campaign)
 
     @router.get("/account")
     def account(request: Request, id: str, via: Literal["", "at-risk"] = "") -> Response:

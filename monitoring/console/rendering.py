@@ -23,9 +23,9 @@ NAME_COOKIE = "lurewatch_name"
 SIGNAL_NAMES = {
     "same_text": "Same text",
     "same_link": "Same link",
-    "co_repost": "Reposted the same post",
-    "co_like": "Liked the same post",
-    "co_follow": "Followed the same account",
+    "co_repost": "Same repost",
+    "co_like": "Same like",
+    "co_follow": "Same follow",
     "signup_burst": "Signed up together",
     "bot_scores": "High bot scores",
 }

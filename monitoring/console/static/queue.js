@@ -150,7 +150,8 @@ if (note) {
   });
   claimButton.addEventListener("click", toggleClaim);
   for (const button of document.querySelectorAll("[data-verdict]")) {
-    button.addEventListener("click", () => give(button.dataset.verdict));
+    // The second half of a double click would land on the next case.
+    button.addEventListener("click", (event) => event.detail < 2 && give(button.dataset.verdict));
   }
 }
 
