@@ -1,17 +1,18 @@
 """How many rings become one campaign, and what else does.
 
 python -m benchmarks.campaigns_accuracy simulated FIRST_SEED LAST_SEED
-python -m benchmarks.campaigns_accuracy planted FIRST_SEED LAST_SEED [RECORDING]
+python -m benchmarks.campaigns_accuracy planted|unseen FIRST_SEED LAST_SEED [RECORDING]
 """
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 
+from benchmarks import campaigns_unseen
 from benchmarks.campaigns_shapes import (
     Event,
     batch_of,
@@ -87,37 +88,34 @@ def plant(background: Batch, events: list[Event]) -> list[Campaign]:
     return Stage().play([replace(batch, events=batch.events[np.argsort(batch.events["at"], kind="stable")])])
 
 
-def planted(seed: int, background: Batch, tally: Counter[str]) -> None:
+def planted(seed: int, background: Batch, tally: Counter[str], *, unseen: bool) -> None:
     rng, times = Random(seed), background.events["at"][background.events["at"] != UNDATED]
     start, end = np.quantile(times, [0.01, 0.99]).tolist()
     seconds, people = end - start, sorted(background.names.values())
-    rings = [random_ring(rng, f"ring{number}", min(900, seconds / 6)) for number in range(10)]
-    events = [event for ring in rings for event in ring.events(rng, start, seconds)]
-    events += viral_posts(rng, people[:10_000], start, seconds) + starter_pack(
-        rng, "alike-pack", start, seconds
-    )
-    for delay in (300, 1800, 7200):
-        events += fan_club(rng, f"alike-fans{delay}", start, seconds, fans=rng.randint(20, 200), delay=delay)
-    report(seed, {ring: ring.members for ring in rings}, plant(background, events), background, tally)
+    rings: dict[str, list[str]] = {}
+    if unseen:
+        events = campaigns_unseen.look_alikes(rng, people, start, seconds)
+        for shape in campaigns_unseen.SHAPES:
+            rings[shape], acts = campaigns_unseen.ring(rng, shape, people, start, seconds)
+            events += acts
+    else:
+        events = viral_posts(rng, people[:10_000], start, seconds) + starter_pack(rng, "pack", start, seconds)
+        for delay in (300, 1800, 7200):
+            events += fan_club(rng, f"fans{delay}", start, seconds, fans=rng.randint(20, 200), delay=delay)
+        for number in range(10):
+            ring = random_ring(rng, f"ring{number}", min(900, seconds / 6))
+            rings[str(ring)] = ring.members
+            events += ring.events(rng, start, seconds)
 
-
-def report(
-    seed: int,
-    rings: Mapping[object, list[str]],
-    campaigns: list[Campaign],
-    background: Batch,
-    tally: Counter[str],
-) -> None:
-    for ring, members in rings.items():
+    campaigns = plant(background, events)
+    for name, members in rings.items():
         result = outcome(members, campaigns)
         tally[f"rings: {result}"] += 1
         if not result.startswith("found"):
-            print(f"seed {seed}, {ring}: {result}")
+            print(f"seed {seed}, {name}, {len(members)} accounts: {result}")
     unplanted = {each for campaign in Stage().play([background]) for each in campaign.accounts}
     for each in harmless(campaigns, unplanted.union(*rings.values())):
-        print(
-            f"seed {seed}, harmless: {len(each.accounts)} accounts such as {each.accounts[0]}, {each.signals}"
-        )
+        print(f"seed {seed}, harmless: {len(each.accounts)} such as {each.accounts[0]}, {each.signals}")
         tally["harmless campaigns"] += 1
 
 
@@ -132,7 +130,7 @@ def main(mode: str, first: str, last: str, recording: str | None = None) -> None
         if mode == "simulated":
             simulated(seed, tally)
         else:
-            planted(seed, real or world(seed, 2_000, 40_000)[1], tally)
+            planted(seed, real or world(seed, 2_000, 40_000)[1], tally, unseen=mode == "unseen")
     for name, count in sorted(tally.items()):
         print(f"{count:>10,}  {name}")
 
