@@ -51,6 +51,15 @@ class Kind(IntEnum):
     REJECTED = 15
 
 
+class TickRole(IntEnum):
+    """In a tick's `record`. Only a plain one moves the clock. LIVE and SENT act only if events have come."""
+
+    PLAIN = 0
+    LIVE = 1  # From a watcher. It adds to the ticks that event time brings, and yields to a feed's own.
+    SENT = 2  # From `publish`, where a replay would tick.
+    LAST = 3  # The end of a published recording: every score is made exact, and the feed's ticks are over.
+
+
 EVENT = np.dtype(
     [
         ("at", "f8"),  # Unix seconds, or UNDATED.

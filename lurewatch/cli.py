@@ -6,7 +6,7 @@ import sys
 import typer
 
 from graphstore.errors import LurewatchError
-from lurewatch.commands import export, modelling, recordings, replay, state
+from lurewatch.commands import export, modelling, recordings, replay, state, watch
 from lurewatch.terminal import LogHandler, say
 from monitoring.errors import MonitoringError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     replay.demo,
     replay.replay,
+    watch.watch,
     state.serve,
     export.export,
     state.erase,

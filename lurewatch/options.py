@@ -59,6 +59,7 @@ ModelFolder = Annotated[
     Path | None, _setting("model", "A model from `lurewatch train`, in place of the starter.", metavar="DIR")
 ]
 DeviceOption = Annotated[Device, _setting("device", "Where the model runs.", case_sensitive=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
 Host = Annotated[str, _setting("host", "The address to serve on.")]
 Port = Annotated[int, _setting("port", "The port to serve on; 0 picks a free one.", min=0, max=65535)]
 CheckpointEvery = Annotated[

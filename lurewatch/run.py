@@ -30,13 +30,18 @@ READ_SIZE = 4 << 20
 
 @contextmanager
 def open_pipeline(
-    state: Path | None, model_folder: Path | None, device: str, checkpoint_every: int | None = None
+    state: Path | None,
+    model_folder: Path | None,
+    device: str,
+    checkpoint_every: int | None = None,
+    *,
+    standby: bool = False,
 ) -> Iterator[Pipeline]:
     with ExitStack() as stack:
         chosen, given = _prepare(device), Model.load(model_folder) if model_folder else None
         folder = StateFolder.made(state) if state else None
         if folder:
-            stack.enter_context(folder.locked())
+            stack.enter_context(folder.locked(standby=standby))
         model = given or model_of(folder)
         if folder and (given or not Model.is_in(folder.model)):
             model.save(folder.model)
@@ -108,7 +113,7 @@ def play(
             description = "Replaying: {:,} events, {:,} alerts".format(*counts)
             progress.update(task, completed=enriched.chunk.progress, description=description)
 
-        with _stop_requests(stopping) as requests:
+        with stop_requests(stopping) as requests:
             run_agents(recordings.chunks(pipeline.positions, read_size), workers, detect, stopping)
         if requests:
             pipeline.close()
@@ -118,7 +123,7 @@ def play(
 
 
 @contextmanager
-def _stop_requests(stopping: threading.Event) -> Iterator[list[int]]:
+def stop_requests(stopping: threading.Event) -> Iterator[list[int]]:
     """The first signal only asks for a stop, since a checkpoint must wait until the detector rests.
 
     A second one interrupts wherever it falls, so nothing may be saved after it.

@@ -13,6 +13,7 @@ from monitoring.access import Access, Users
 from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.desk import Desk
+from monitoring.errors import MonitoringError
 from monitoring.metrics import Metrics, Readings
 from monitoring.server import Server, create_app
 from streams.journalled import parse_events
@@ -26,6 +27,7 @@ _SWITCH_SECONDS = 0.0005
 class Address:
     host: str
     port: int
+    or_any_port: bool = False  # A default port that is taken must not keep a watcher from running.
 
 
 @contextmanager
@@ -62,7 +64,14 @@ def serving(
             on_journal=attendant.wake,
         )
         app = create_app(metrics, lambda: True, desk, Access(address.host, Users(database)))
-        yield stack.enter_context(Server(app, address.host, address.port)).url
+        try:
+            server = Server(app, address.host, address.port)
+        except MonitoringError as error:
+            if not address.or_any_port:
+                raise
+            server = Server(app, address.host, 0)
+            say(f"Serving on a free port, since {error}.", "yellow")
+        yield stack.enter_context(server).url
 
 
 def stay_up(url: str, attendant: Attendant) -> None:

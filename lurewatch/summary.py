@@ -55,6 +55,13 @@ def totals(pipeline: Pipeline, seconds: float) -> dict[str, Any]:
     }
 
 
+def show(pipeline: Pipeline, seconds: float, as_json: bool, state: Path | None, daily_budget: int) -> None:
+    if as_json:
+        print_json(totals(pipeline, seconds))
+    else:
+        print_report(totals(pipeline, seconds), pipeline, state, daily_budget)
+
+
 def print_json(totals: dict[str, Any]) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(totals) + b"\n")
     sys.stdout.flush()

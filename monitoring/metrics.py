@@ -47,6 +47,13 @@ class Readings(Struct, frozen=True, kw_only=True):
     simulated: bool = False
 
 
+class TickReport(Struct, frozen=True):
+    seconds: float
+    waited: float | None
+    """In a live run, from the arrival of the tick's first event to the commit of its alerts."""
+    alerts: int
+
+
 class Metrics:
     """`read` is called once for each scrape, on the server's thread."""
 
@@ -60,8 +67,8 @@ class Metrics:
             registry=self._registry,
         )
 
-    def observe_tick(self, seconds: float) -> None:
-        self._tick_seconds.observe(seconds)
+    def observe_tick(self, report: TickReport) -> None:
+        self._tick_seconds.observe(report.seconds)
 
     def render(self) -> bytes:
         """Prometheus's text format."""

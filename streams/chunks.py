@@ -35,6 +35,9 @@ class Chunk:
     format: Format = NATIVE  # Tried first; a line in another format is still read.
     start: Position = START
     progress: int = 0  # Bytes on disk consumed so far, over all sources.
+    packed: Sequence[bytes] = ()  # In place of lines: batches that enrich workers made of them.
+    consumed: int = 0  # The lines up to this one are in the state already.
+    arrived: float | None = None  # By the wall clock, from a live source.
 
     @property
     def first_line(self) -> int:
@@ -50,3 +53,7 @@ class Chunk:
         if not 0 <= consumed <= len(self.lines):
             raise ValueError(f"line {line} is not in the chunk that starts at line {self.first_line}")
         return self.end if consumed == len(self.lines) else self.start.after(self.lines[:consumed])
+
+    def place_of(self, line: int) -> tuple[str, int]:
+        """Where a user would look for this line."""
+        return self.source, line

@@ -26,6 +26,7 @@ from graphstore.batch import (
     PostBody,
     PostFlag,
     ProfileTexts,
+    TickRole,
     key_of,
     mix,
 )
@@ -78,6 +79,9 @@ def to_batch(events: Sequence[Event], lines: Sequence[int] | None = None) -> Bat
     rows["account"] = _account_keys(accounts, names)
     rows["target"] = _account_keys(_column(events, "target"), names)
     rows["record"] = _keys(_column(events, "id"))
+
+    tick_rows, ticks = _pick(events, kinds == Kind.TICK)
+    rows["record"][tick_rows] = [TickRole[(tick.role or "plain").upper()] for tick in ticks]
 
     post_rows, posts = _pick(events, kinds <= Kind.EDIT)
     fact_rows, facts = _pick(events, (kinds >= Kind.PROFILE) & (kinds <= Kind.LABEL))

@@ -20,6 +20,7 @@ else:
 Id = Annotated[str, msgspec.Meta(min_length=1)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
 StatusName = Literal["active", "deactivated", "suspended"]
+RoleName = Literal["live", "sent", "last"]
 LabelName = Literal["bot", "human", "none"]
 
 
@@ -150,9 +151,10 @@ class Erase(_Event):
 
 
 class Tick(_Event):
-    """A mark in the log at which the detector acts."""
+    """A mark in the log at which the detector acts. Those that lurewatch writes have a role: see TickRole."""
 
     at: Time
+    role: RoleName | None = None
 
 
 Event = (

@@ -15,15 +15,17 @@ from graphstore.table import NEVER
 from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.journal import Journal
-from monitoring.metrics import Readings
+from monitoring.metrics import Readings, TickReport
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
 from streams import parsing
-from streams.chunks import Chunk, Position
+from streams.chunks import START, Chunk, Position
 from streams.detector import Detector
 from streams.effects import Effects
 from streams.enrich import Enriched
 from streams.journalled import journal_steps
+from streams.live.frames import LOG
+from streams.live.log import Log
 from streams.sequencer import Sequencer, Step
 from streams.state import CHECKPOINTS_KEPT, StateError, StateFolder
 
@@ -66,7 +68,9 @@ class Pipeline:
         self._between_ticks, self._broken = True, False
         self.readings = self._read()
         self.before_step: Callable[[Step], None] = lambda _: None
-        self.after_tick: Callable[[float], None] = lambda seconds: None
+        self.after_tick: Callable[[TickReport], None] = lambda report: None
+        self._log: Log | None = None
+        self._frames_needed = [0]  # For each kept checkpoint, the first frame of the log that it lacks.
 
     @property
     def positions(self) -> dict[str, Position]:
@@ -80,6 +84,13 @@ class Pipeline:
     def keeps_journal(self) -> bool:
         """Whether any lines remain, as they do until every checkpoint holds them."""
         return self._journal.pending(-1)
+
+    def open_log(self) -> Log:
+        """The log of a live run. Frames leave it once every kept checkpoint holds them."""
+        if not self.storage.folder:
+            raise StateError("A live run needs a state folder.")
+        self._log = Log(self.storage.folder.log)
+        return self._log
 
     def feed(self, enriched: Enriched) -> None:
         chunk = enriched.chunk
@@ -103,7 +114,7 @@ class Pipeline:
     def finish(self) -> None:
         """End with every score exact, and with no deleted byte left in the state."""
         for step in self._sequencer.finish():
-            if len(step.batch) or not self.detector.exact:
+            if (step.batch.events["kind"] != Kind.TICK).any() or not self.detector.exact:
                 self._take(step)
         self.catch_up(log_ended=True)
         self.close()
@@ -146,7 +157,9 @@ class Pipeline:
             self._record(effects, step.rejected)
             self._between_ticks = step.tick
             if step.tick:
-                self.after_tick(time.perf_counter() - began)
+                waited = None if step.arrived is None else time.time() - step.arrived
+                raised = len(effects.alerts) + len(effects.campaigns)
+                self.after_tick(TickReport(time.perf_counter() - began, waited, raised))
                 if not step.last:
                     self._save_if_due()
 
@@ -199,6 +212,9 @@ class Pipeline:
         began = time.monotonic()
         self._settle_positions(list(self._reached))
         self._journal.prune(folder.save(self.detector, self.detector.ticks, keep))
+        self._frames_needed = [*self._frames_needed, self.positions.get(LOG, START).digest][-keep:]
+        if folder.log.exists():
+            (self._log or Log(folder.log)).prune(self._frames_needed[0])
         took = time.monotonic() - began
         self._saved_tick = self.detector.ticks
         self._save_after = time.monotonic() + max(CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)

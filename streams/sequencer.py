@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numba import njit
 
-from graphstore.batch import NO_KEY, UNDATED, Batch, Kind
+from graphstore.batch import NO_KEY, UNDATED, Batch, Kind, TickRole
 from graphstore.table import NEVER
 from models.features.rolling import DAY, HOUR
 from streams.chunks import Chunk
@@ -24,7 +24,8 @@ LEAP = 30 * DAY
 
 CLOCK_SKEW = 300.0
 _WITNESSES, _WITNESS_ROWS = 9, 1000
-_END, _TICK, _FULL, _DOUBT = range(4)
+_END, _TICK, _LAST_TICK, _FULL, _DOUBT = range(5)
+_PLAIN, _LIVE, _LAST = int(TickRole.PLAIN), int(TickRole.LIVE), int(TickRole.LAST)
 _PROFILE, _DELETE, _MARK = int(Kind.PROFILE), int(Kind.DELETE), int(Kind.TICK)
 _STATE = np.dtype(
     [
@@ -33,7 +34,6 @@ _STATE = np.dtype(
         ("rows", "i8"),
         ("profiled", "u8"),
         ("marked", "?"),
-        ("at_mark", "?"),
     ],
     align=True,
 )
@@ -49,6 +49,7 @@ class Step:
     tick: bool = True
     last: bool = False
     redated: int = 0
+    arrived: float | None = None  # When its first event did, in a live run.
     reached: dict[str, tuple[Chunk, int]] = field(default_factory=dict)  # For each source, its last line.
     rejected: list[Rejected] = field(default_factory=list)
 
@@ -90,7 +91,7 @@ class Sequencer:
                 self._ahead.popleft()
                 self._start, self._cursor, self._cleared = 0, 0, -1
             else:
-                yield self._step(tick=stop == _TICK, last=False)
+                yield self._step(tick=stop != _FULL, last=stop == _LAST_TICK)
 
     def _settle_date(self, wall: float, ended: bool) -> bool:
         """Believe the next event's date or replace it with the clock. False if that must wait for more."""
@@ -115,9 +116,16 @@ class Sequencer:
         first = self._ahead[0].batch.events[self._cursor :][:_WITNESS_ROWS]
         later = [first[first["line"] != first["line"][0]]]
         later += [enriched.batch.events[:_WITNESS_ROWS] for enriched in list(self._ahead)[1:]]
-        rows = np.concatenate(later)[: _WITNESS_ROWS // 2]
+        rows = np.concatenate(later)
+        role = np.where(rows["kind"] == Kind.TICK, rows["record"], _PLAIN)
+        live = (role == _LIVE) & ~self._state["marked"]
+        # A live run cannot wait past its tick. That bears the wall's time, and so vouches for a present date.
+        ends = np.flatnonzero(live | (role == _LAST))
+        rows = rows[: ends[0] + 1] if len(ends) else rows
+        present = live[: len(rows)] & (rows["at"] < first["at"][0] + HOUR)
+        rows = rows[(role[: len(rows)] == _PLAIN) | present][: _WITNESS_ROWS // 2]
         times = rows["at"][(rows["at"] != UNDATED) & (rows["kind"] != Kind.DELETE)][:_WITNESSES]
-        return times, len(times) == _WITNESSES or len(rows) == _WITNESS_ROWS // 2
+        return times, len(times) == _WITNESSES or len(rows) == _WITNESS_ROWS // 2 or len(ends) > 0
 
     def _step(self, tick: bool, last: bool) -> Step:
         state = self._state[0]
@@ -131,14 +139,17 @@ class Sequencer:
             chunk, lines = enriched.chunk, enriched.batch.events["line"]
             if stop > start:
                 step.rejected += [
-                    bad for bad in enriched.rejected if lines[start] <= bad.line <= lines[stop - 1]
+                    Rejected(*chunk.place_of(bad.line), bad.reason)
+                    for bad in enriched.rejected
+                    if lines[start] <= bad.line <= lines[stop - 1]
                 ]
+                step.arrived = step.arrived or chunk.arrived
                 # Blank lines count with the step after them, wherever the read ended.
                 step.reached[chunk.source_id] = (chunk, int(lines[stop - 1]))
         self._parts = []
         state["rows"] = 0
         if tick:
-            state["events"], state["at_mark"] = 0, False
+            state["events"] = 0
         return step
 
 
@@ -168,9 +179,16 @@ def _scan(events: np.ndarray, start: int, cleared: int, wall: float, states: np.
     """Move the clock over rows from `start`. Returns the first row not taken, and why."""
     state = states[0]
     for i in range(start, len(events)):
-        if state.at_mark:
-            return i, _TICK
         event = events[i]
+        if event.kind == _MARK and event.record != _PLAIN:
+            if event.record == _LAST:
+                state.marked = False
+                return i + 1, _LAST_TICK
+            heeded = event.record != _LIVE or not state.marked
+            state.marked = state.marked or event.record != _LIVE
+            if heeded and state.events > 0:
+                return i + 1, _TICK
+            continue
         # Deletes are stamped long before they are delivered, so they never move the clock.
         dated = event.at != UNDATED and event.kind != _DELETE
         # A profile stays with the post that brought it, so that a converted recording ticks alike.
@@ -193,5 +211,6 @@ def _scan(events: np.ndarray, start: int, cleared: int, wall: float, states: np.
         state.events += event.kind < _MARK
         state.profiled = event.account if event.kind == _PROFILE and apart else np.uint64(NO_KEY)
         if event.kind == _MARK:
-            state.marked = state.at_mark = True
-    return len(events), _TICK if state.at_mark else _END
+            state.marked = True
+            return i + 1, _TICK
+    return len(events), _END

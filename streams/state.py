@@ -26,6 +26,7 @@ class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.database = path / "cases.sqlite"
+        self.log = path / "log"
         self.model = path / "model"  # A copy of the one that made the cached layers and the alerts.
 
     @classmethod
@@ -41,12 +42,13 @@ class StateFolder:
         return cls(path)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, standby: bool = False) -> Iterator[None]:
         """Held by the one pipeline on this state. It waits out a `serve` or `erase` that is writing."""
-        with self._lock("pipeline.lock", wait=False) as alone:
+        with self._lock("pipeline.lock", wait=standby) as alone:
             if not alone:
                 raise StateError(
-                    f"Another lurewatch is running on {self.path}. Stop it, or use another --state."
+                    f"Another lurewatch is running on {self.path}. Stop it, use another --state,"
+                    " or watch with --standby."
                 )
             with self.writing(wait=True):
                 yield

@@ -45,9 +45,17 @@ def enrich_workers(input_bytes: int | None) -> Iterator[Executor]:
 def enrich_apart(chunk: Chunk) -> "tuple[Batch, list[Rejected]]":
     """`enrich`, without sending the chunk back."""
     from streams.enrich import enrich
+    from streams.live.packing import unpack
 
-    enriched = enrich(chunk)
-    return enriched.batch, enriched.rejected
+    if chunk.packed:
+        batch, rejected = unpack(chunk.packed)
+    else:
+        enriched = enrich(chunk)
+        batch, rejected = enriched.batch, enriched.rejected
+    if chunk.consumed:
+        batch = batch.cut(int((batch.events["line"] <= chunk.consumed).sum()), len(batch))
+        rejected = [bad for bad in rejected if bad.line > chunk.consumed]
+    return batch, rejected
 
 
 def _follow_parent() -> None:

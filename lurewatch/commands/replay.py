@@ -25,7 +25,7 @@ def replay(
     serve: Annotated[
         bool, typer.Option("--serve", help="Serve during the run, and stay up after it.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
+    as_json: options.AsJson = False,
     checkpoint_every: options.CheckpointEvery = None,
     daily_budget: options.DailyBudget = options.DAILY_BUDGET,
     device: options.DeviceOption = options.Device.AUTO,
@@ -65,11 +65,7 @@ def replay(
                 raise
             running = False
             workers.shutdown()
-            totals = summary.totals(pipeline, time.monotonic() - began)
-            if as_json:
-                summary.print_json(totals)
-            else:
-                summary.print_report(totals, pipeline, state, daily_budget)
+            summary.show(pipeline, time.monotonic() - began, as_json, state, daily_budget)
             if serve:
                 stay_up(url, attendant)
         if pipeline.unsaved:

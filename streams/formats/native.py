@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from streams.events import Event, LabelName, Profile, StatusName, Unfollow
+from streams.events import Event, LabelName, Profile, RoleName, StatusName, Unfollow
 from streams.formats.base import Foreign, Format, mend
 from streams.values import (
     EARLIEST,
@@ -72,6 +72,7 @@ FIELD_READERS: dict[str, Callable[[object], Any]] = {
     **dict.fromkeys(("urls", "hashtags"), partial(_read_list, read_text)),
     "mentions": partial(_read_list, read_id),
     "status": partial(read_choice, get_args(StatusName)),
+    "role": partial(read_choice, get_args(RoleName)),
     "label": partial(read_choice, get_args(LabelName)),
 }
 _TYPES = {kind.__name__.lower(): kind for kind in get_args(Event)}

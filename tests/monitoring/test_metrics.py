@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitoring.metrics import EVENT_TYPES, Metrics, Readings
+from monitoring.metrics import EVENT_TYPES, Metrics, Readings, TickReport
 from monitoring.records import KINDS
 
 
@@ -52,7 +52,7 @@ def test_labels_start_at_zero_and_never_come_from_the_stream():
 
 def test_ticks_are_timed_and_a_simulation_is_marked():
     metrics = Metrics(lambda: Readings(simulated=True))
-    metrics.observe_tick(0.2)
+    metrics.observe_tick(TickReport(0.2, None, 0))
     found = samples(metrics)
     assert [found["lurewatch_tick_duration_seconds_bucket", edge] for edge in ("0.1", "0.25")] == [0, 1]
     assert found["lurewatch_simulated",] == 1

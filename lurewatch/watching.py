@@ -1,0 +1,50 @@
+"""Wiring: a live source, through its log, into a pipeline."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Self
+
+from xopen import xopen
+
+from lurewatch.run import stop_requests
+from lurewatch.sources import Feed
+from streams.agents import run_agents
+from streams.enrich import Enriched
+from streams.live.frames import LOG, frame_chunks
+from streams.live.intake import Intake
+from streams.live.log import Log
+from streams.pipeline import Pipeline
+
+
+class Watch:
+    def __init__(self, pipeline: Pipeline, feed: Feed, log: Log, intake: Intake) -> None:
+        self._pipeline, self._feed, self._log, self._intake = pipeline, feed, log, intake
+
+    @classmethod
+    @contextmanager
+    def opened(cls, pipeline: Pipeline, feed: Feed, record: Path | None) -> Iterator[Self]:
+        log = pipeline.open_log()
+        with xopen(record, "ab", threads=0) if record else nullcontext() as recording:
+            yield cls(pipeline, feed, log, Intake(feed.source, log, recording))
+
+    def run(self, workers: Executor) -> None:
+        """Until the source is drained, or a signal comes. Either way the state is left whole."""
+        pipeline, intake, halting = self._pipeline, self._intake, threading.Event()
+
+        def detect(enriched: Enriched) -> None:
+            if enriched.rejected:
+                self._feed.on_rejected(enriched)
+            pipeline.feed(enriched)
+            # A short log is worth finishing, so that its deletes apply. A long one is safe on disk.
+            if intake.stopping.is_set() and intake.behind:
+                halting.set()
+
+        with stop_requests(intake.stopping) as requests, intake.running():
+            run_agents(frame_chunks(self._log, pipeline.positions.get(LOG)), workers, detect, halting)
+        if requests:
+            pipeline.close()
+        else:
+            pipeline.finish()
