@@ -9,7 +9,13 @@ from typing import Annotated, Any
 
 import typer
 
-SETTINGS = ("state", "model", "device", "host", "port", "checkpoint_every", "daily_budget")
+from lurewatch.settings import Settings, read_toml
+
+SETTINGS = (
+    *("state", "model", "device", "host", "port", "checkpoint_every", "daily_budget"),
+    *("max_accounts", "retention_days"),
+    *Settings.__struct_fields__,
+)
 
 
 class Device(StrEnum):
@@ -18,25 +24,25 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
-def _read_settings(context: typer.Context, path: Path | None) -> None:
+def _read_settings(context: typer.Context, path: Path | None) -> Path | None:
     if path is None:
-        return
+        return None
     try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        settings = read_toml(path)
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise typer.BadParameter(f"cannot read {path} as UTF-8 TOML: {error}") from error
     context.default_map = {}
-    for written, value in settings.items():
-        name = written.lower().replace("-", "_")
+    for name, value in settings.items():
         if name not in SETTINGS:
             nearest = difflib.get_close_matches(name, SETTINGS, 1, cutoff=0)[0]
-            raise typer.BadParameter(f"{path} has no setting {written!r}. Did you mean {nearest!r}?")
+            raise typer.BadParameter(f"{path} has no setting {name!r}. Did you mean {nearest!r}?")
         if type(value) not in (str, int, float):
-            raise typer.BadParameter(f"in {path}, {written!r} must be text or a number")
+            raise typer.BadParameter(f"in {path}, {name!r} must be text or a number")
         if value == "":
-            raise typer.BadParameter(f"in {path}, {written!r} is empty. Give it a value, or leave it out.")
+            raise typer.BadParameter(f"in {path}, {name!r} is empty. Give it a value, or leave it out.")
         # As text, a wrong value gets the same message as on the command line. No shell has expanded its `~`.
         context.default_map[name] = os.path.expanduser(str(value))  # noqa: PTH111 (it need not be a path)
+    return path
 
 
 def _setting(name: str, help: str, **limits: Any) -> Any:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from streams.live.source import Source, SourceError
+from lurewatch.settings import Settings
+from monitoring.sinks import Sink
+from streams.live.source import Source
 
 if TYPE_CHECKING:
     from streams.enrich import Enriched
@@ -16,16 +17,33 @@ if TYPE_CHECKING:
 class Feed:
     source: Source
     on_rejected: Callable[["Enriched"], None] = lambda enriched: None
+    sinks: list[Sink] = field(default_factory=list)
 
 
 def is_kafka(url: str) -> bool:
-    return urlsplit(url).scheme == "kafka"
+    return url.lower().startswith("kafka://")
+
+
+def is_live(url: str) -> bool:
+    return url.lower().startswith(("kafka://", "ws://", "wss://", "http://", "https://"))
 
 
 @contextmanager
-def open_feed(url: str, *, packed: bool, stop_at_end: bool) -> Iterator[Feed]:
-    raise SourceError(f"{url} is not a source.")
+def open_feed(
+    url: str,
+    settings: Settings,
+    *,
+    packed: bool = False,
+    stop_at_end: bool = False,
+    wanted: Callable[[int], list[str]] | None = None,
+) -> Iterator[Feed]:
+    """`wanted` names up to so many accounts whose profiles the detector would most like to have."""
+    if is_kafka(url):
+        from lurewatch.kafka import open_kafka
 
+        with open_kafka(url, settings, packed=packed, stop_at_end=stop_at_end) as feed:
+            yield feed
+    else:
+        from lurewatch.networks import open_network
 
-def run_enrich_worker(url: str, stop_at_end: bool) -> None:
-    raise SourceError(f"{url} is not a source.")
+        yield Feed(open_network(url, settings, wanted))

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from lurewatch import options
+from lurewatch.settings import load_settings
 from lurewatch.terminal import say
 
 
@@ -48,12 +49,15 @@ def watch(
     began = time.monotonic()
     from lurewatch import sources
 
+    settings = load_settings(config)
     if role != Role.ALL and not sources.is_kafka(source):
         raise typer.BadParameter("the stages can be split only over Kafka", param_hint="--role")
     if role != Role.ALL and record:
         raise typer.BadParameter("only a whole pipeline can record", param_hint="--record")
     if role == Role.ENRICH:
-        sources.run_enrich_worker(source, stop_at_end)
+        from lurewatch.kafka import run_enrich_worker
+
+        run_enrich_worker(source, settings, stop_at_end=stop_at_end)
         return
     if state is None:
         raise typer.BadParameter("a live run needs a folder to keep its place in", param_hint="--state")
@@ -61,7 +65,7 @@ def watch(
 
     with ExitStack() as stack:
         feed = stack.enter_context(
-            sources.open_feed(source, packed=role == Role.DETECT, stop_at_end=stop_at_end)
+            sources.open_feed(source, settings, packed=role == Role.DETECT, stop_at_end=stop_at_end)
         )
         workers = stack.enter_context(enrich_workers(0 if role == Role.DETECT else None))
         from lurewatch import run, summary
