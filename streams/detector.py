@@ -13,18 +13,20 @@ from streams.alerting import Witness
 from streams.campaigning import Campaigning
 from streams.effects import Effects
 from streams.protection import Protection
+from streams.retention import Retention
 from streams.standing import Standing
 from streams.suspicion import Suspicion
 
 ASSOCIATES_EVERY = 50  # Ticks, besides those that bring a moderator's verdict.
+_USUAL = Retention()
 
 
 class Detector(Standing):
     """A function of the log: it reads no clock, file or random number."""
 
-    def __init__(self, model: Model, device: torch.device) -> None:
+    def __init__(self, model: Model, device: torch.device, retention: Retention = _USUAL) -> None:
         super().__init__()
-        self._model, self._device = model, device
+        self._model, self._device, self._retention = model, device, retention
         self.model_version = model.version
         self.scorer = Scorer(model.forest, self.store, self.features, device)
         self.witness = Witness(self, model.card.threshold, model.card.shape.neighbours)

@@ -24,6 +24,7 @@ class Tally(Stored):
         self.post_flags = np.zeros(8, np.int64)  # Accepted posts, by their PostFlag bits.
         self.duplicates = 0
         self.redated = 0
+        self.evicted = 0  # Accounts.
 
     def add(self, batch: Batch, fresh: np.ndarray) -> None:
         events = batch.events
