@@ -1,7 +1,7 @@
 """Wiring: the console, the API and the metrics over a detector."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -14,10 +14,13 @@ from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.desk import Desk
 from monitoring.errors import MonitoringError
-from monitoring.metrics import Metrics, Readings
+from monitoring.metrics import Metrics, NotifierReading, Operations, Readings, TickReport
 from monitoring.server import Server, create_app
+from monitoring.workload import read_workload
 from streams.journalled import parse_events
+from streams.live.intake import Intake
 from streams.pipeline import Pipeline
+from streams.readings import survey
 from streams.viewing import DetectorView
 
 _SWITCH_SECONDS = 0.0005
@@ -37,8 +40,12 @@ def serving(
     attendant: Attendant,
     address: Address,
     daily_budget: int,
+    *,
+    intake: Intake | None = None,
+    notifiers: Callable[[], Mapping[str, NotifierReading]] = dict,
+    on_change: Callable[[], None] = lambda: None,
 ) -> Iterator[str]:
-    """Yields the URL."""
+    """Yields the URL. `on_change` is called after each tick that raised alerts, and each journal write."""
     # A request takes the interpreter back many times, and would wait 5 ms for the detector at each.
     sys.setswitchinterval(_SWITCH_SECONDS)
     storage = pipeline().storage
@@ -52,8 +59,23 @@ def serving(
         def readings() -> Readings:
             return replace(pipeline().readings, alerts=cases.raised_counts(), open_cases=cases.open_counts())
 
-        metrics = Metrics(readings)
-        pipeline().after_tick = metrics.observe_tick
+        metrics = Metrics(
+            readings,
+            survey=lambda: survey(pipeline().detector),
+            workload=lambda: read_workload(database),
+            operations=lambda: _operations(pipeline(), intake, notifiers()),
+        )
+
+        def after_tick(report: TickReport) -> None:
+            metrics.observe_tick(report)
+            if report.alerts:
+                on_change()
+
+        def on_journal() -> None:
+            attendant.wake()
+            on_change()
+
+        pipeline().after_tick = after_tick
         view = DetectorView(lambda: pipeline().detector, running)
         desk = Desk(
             database,
@@ -61,7 +83,7 @@ def serving(
             readings,
             daily_budget=daily_budget,
             parse_events=parse_events,
-            on_journal=attendant.wake,
+            on_journal=on_journal,
         )
         app = create_app(metrics, lambda: True, desk, Access(address.host, Users(database)))
         try:
@@ -72,6 +94,17 @@ def serving(
             server = Server(app, address.host, 0)
             say(f"Serving on a free port, since {error}.", "yellow")
         yield stack.enter_context(server).url
+
+
+def _operations(
+    pipeline: Pipeline, intake: Intake | None, notifiers: Mapping[str, NotifierReading]
+) -> Operations:
+    known = Operations(checkpointed_at=pipeline.checkpointed_at, notifiers=notifiers)
+    if intake is None:
+        return known
+    return replace(
+        known, live=True, backlog=intake.backlog, gaps=intake.gaps, unread_bytes=intake.unread_bytes
+    )
 
 
 def stay_up(url: str, attendant: Attendant) -> None:

@@ -1,12 +1,15 @@
-"""The Prometheus metrics."""
+"""The Prometheus metrics, and the records that they are made from."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Protocol
 
 from msgspec import Struct, field
-from prometheus_client import CollectorRegistry, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from monitoring.drift import Drift
 from monitoring.records import KINDS
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -25,7 +28,11 @@ EVENT_TYPES = (
     "erase",
     "label",
 )
+NOTIFIERS = ("kafka", "webhook", "alertmanager")
+ESTIMATES = ("value", "low", "high")
+BANDS = tuple(f"{tenth / 10:.1f}-{(tenth + 1) / 10:.1f}" for tenth in range(10))
 TICK_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30)
+LATENCY_BUCKETS = (0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10, 30, 60, 300, 1800)
 
 
 class Readings(Struct, frozen=True, kw_only=True):
@@ -47,6 +54,53 @@ class Readings(Struct, frozen=True, kw_only=True):
     simulated: bool = False
 
 
+class Survey(Struct, frozen=True, kw_only=True):
+    """What only a scrape asks of the detector. Each sequence counts accounts in the `BANDS`."""
+
+    bot_scores: Sequence[int] = ()
+    recent_bot_scores: Sequence[int] = ()
+    susceptibility: Sequence[int] = ()
+    threshold: float = math.nan
+    stale_accounts: int = 0
+    evicted_accounts: int = 0
+    examples: int = 0
+    """What the susceptibility model has learned from. The losses are sums over these."""
+    loss: float = 0.0
+    base_rate_loss: float = 0.0
+    learned: bool = False
+    gpu_reserved_bytes: int | None = None
+    gpu_capacity_bytes: int | None = None
+
+
+class Workload(Struct, frozen=True, kw_only=True):
+    oldest_open: Mapping[str, float] = field(default_factory=dict)
+    """For each kind with an open case, the event time at which the oldest was opened."""
+    confirmed: Mapping[str, int] = field(default_factory=dict)
+    dismissed: Mapping[str, int] = field(default_factory=dict)
+    sampled_verdicts: int = 0
+    precision: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(ESTIMATES, math.nan))
+
+
+class NotifierReading(Protocol):
+    @property
+    def pending(self) -> int: ...
+    @property
+    def sent(self) -> int: ...
+    @property
+    def failures(self) -> int: ...
+
+
+class Operations(Struct, frozen=True, kw_only=True):
+    """What goes on around the detector, in this process."""
+
+    live: bool = False
+    backlog: int = 0
+    gaps: int = 0
+    unread_bytes: int = 0
+    checkpointed_at: float | None = None
+    notifiers: Mapping[str, NotifierReading] = field(default_factory=dict)
+
+
 class TickReport(Struct, frozen=True):
     seconds: float
     waited: float | None
@@ -55,55 +109,134 @@ class TickReport(Struct, frozen=True):
 
 
 class Metrics:
-    """`read` is called once for each scrape, on the server's thread."""
+    """Each function is called once for each scrape, on the server's thread."""
 
-    def __init__(self, read: Callable[[], Readings]) -> None:
+    def __init__(
+        self,
+        read: Callable[[], Readings],
+        *,
+        survey: Callable[[], Survey] = Survey,
+        workload: Callable[[], Workload] = Workload,
+        operations: Callable[[], Operations] = Operations,
+    ) -> None:
+        drift = Drift()
+
+        def families() -> Iterator[Metric]:
+            readings, surveyed = read(), survey()
+            yield from _totals(readings)
+            yield from _models(surveyed, drift.measure(surveyed.recent_bot_scores, readings.clock))
+            yield from _queue(workload(), readings.clock)
+            yield from _operations(operations())
+
         self._registry = CollectorRegistry()
-        self._registry.register(_ReadingsCollector(read))
-        self._tick_seconds = Histogram(
-            "lurewatch_tick_duration_seconds",
-            "Time taken to score and alert at a tick.",
-            buckets=TICK_BUCKETS,
-            registry=self._registry,
+        self._registry.register(_Collected(families))
+        ProcessCollector(namespace="lurewatch", registry=self._registry)
+        self._tick_seconds = self._histogram("tick_duration", "Time to score and alert.", TICK_BUCKETS)
+        self._tick_latency = self._histogram(
+            "tick_latency", "From a live tick's first event arriving to its commit.", LATENCY_BUCKETS
+        )
+        self._alert_latency = self._histogram(
+            "alert_latency", "The tick's latency, once for each alert that it raised.", LATENCY_BUCKETS
         )
 
     def observe_tick(self, report: TickReport) -> None:
         self._tick_seconds.observe(report.seconds)
+        if report.waited is not None:
+            waited = max(report.waited, 0.0)  # The wall clock can be set back.
+            self._tick_latency.observe(waited)
+            for _ in range(report.alerts):
+                self._alert_latency.observe(waited)
 
     def render(self) -> bytes:
         """Prometheus's text format."""
         return generate_latest(self._registry)
 
+    def _histogram(self, name: str, meaning: str, buckets: Sequence[float]) -> Histogram:
+        return Histogram(f"lurewatch_{name}_seconds", meaning, buckets=buckets, registry=self._registry)
 
-class _ReadingsCollector(Collector):
-    def __init__(self, read: Callable[[], Readings]) -> None:
-        self._read = read
+
+class _Collected(Collector):
+    def __init__(self, families: Callable[[], Iterator[Metric]]) -> None:
+        self._families = families
 
     def collect(self) -> Iterator[Metric]:
-        now = self._read()
-        counter, gauge = CounterMetricFamily, GaugeMetricFamily
-        events = counter("lurewatch_events_total", "Valid events, repeats included.", labels=["type"])
-        yield _filled(events, EVENT_TYPES, now.events)
-        yield counter("lurewatch_duplicate_events_total", "Events that had been seen before.", now.duplicates)
-        yield counter("lurewatch_skipped_records_total", "Valid records of no use here.", now.skipped)
-        yield counter("lurewatch_rejected_records_total", "Malformed records.", now.rejected)
-        yield counter("lurewatch_ticks_total", "Ticks completed.", now.ticks)
-        alerts = counter("lurewatch_alerts_total", "Alerts raised.", labels=["kind"])
-        yield _filled(alerts, KINDS, now.alerts)
-        open_cases = gauge("lurewatch_open_cases", "Cases that await a verdict.", labels=["kind"])
-        yield _filled(open_cases, KINDS, now.open_cases)
-        yield gauge("lurewatch_accounts", "Accounts in the graph.", now.accounts)
-        yield gauge("lurewatch_scored_accounts", "Accounts that have a bot score.", now.scored_accounts)
-        yield gauge("lurewatch_follows", "Standing follows in the graph.", now.follows)
-        yield gauge("lurewatch_simulated", "1 if the stream is simulated, else 0.", int(now.simulated))
-        # With no value there is no sample. A zero would read as a lag of decades.
-        yield gauge("lurewatch_event_clock_timestamp_seconds", "The stream's own time.", now.clock)
+        return self._families()
 
 
-def _filled(
-    family: CounterMetricFamily | GaugeMetricFamily, labels: Sequence[str], values: Mapping[str, int]
-) -> Metric:
-    """One series for each label and no others, so that nothing from the stream can become a label."""
-    for label in labels:
-        family.add_metric([label], values.get(label, 0))
+def _totals(now: Readings) -> Iterator[Metric]:
+    yield _each("events_total", "Valid events, repeats included.", "type", EVENT_TYPES, now.events)
+    yield _one("duplicate_events_total", "Events that had been seen before.", now.duplicates)
+    yield _one("skipped_records_total", "Valid records of no use here.", now.skipped)
+    yield _one("rejected_records_total", "Malformed records.", now.rejected)
+    yield _one("ticks_total", "Ticks completed.", now.ticks)
+    yield _each("alerts_total", "Alerts raised.", "kind", KINDS, now.alerts)
+    yield _each("open_cases", "Cases that await a verdict.", "kind", KINDS, now.open_cases)
+    yield _one("accounts", "Accounts in the graph.", now.accounts)
+    yield _one("scored_accounts", "Accounts that have a bot score.", now.scored_accounts)
+    yield _one("follows", "Standing follows in the graph.", now.follows)
+    yield _one("simulated", "1 if the stream is simulated, else 0.", now.simulated)
+    yield _one("event_clock_timestamp_seconds", "The stream's own time.", now.clock)
+
+
+def _models(now: Survey, drift: float) -> Iterator[Metric]:
+    for name, counts in (("bot_score", now.bot_scores), ("susceptibility", now.susceptibility)):
+        by_band = dict(zip(BANDS, counts, strict=False))
+        yield _each(f"accounts_by_{name}", "Accounts in each tenth of the scale.", "band", BANDS, by_band)
+    yield _one("bot_score_threshold", "The score at which an account raises an alert.", now.threshold)
+    yield _one("bot_score_drift", "Population stability index of recent scores against the past.", drift)
+    yield _one("stale_accounts", "Accounts with events that their score has not seen.", now.stale_accounts)
+    yield _one("evicted_accounts_total", "Accounts dropped to bound the graph.", now.evicted_accounts)
+    yield _one("susceptibility_examples", "Contacts that the model has learned from.", now.examples)
+    yield _one("susceptibility_learned", "1 if the learned model ranks people, 0 for the prior.", now.learned)
+    losses = {"model": now.loss, "base_rate": now.base_rate_loss}
+    means = {name: loss / now.examples if now.examples else math.nan for name, loss in losses.items()}
+    yield _each("susceptibility_log_loss", "Mean test-then-train loss.", "predictor", list(means), means)
+    yield _one("gpu_memory_reserved_bytes", "GPU memory held by torch's allocator.", now.gpu_reserved_bytes)
+    yield _one("gpu_memory_capacity_bytes", "All the memory of that GPU.", now.gpu_capacity_bytes)
+
+
+def _queue(now: Workload, clock: float | None) -> Iterator[Metric]:
+    ages = {kind: max((clock or at) - at, 0.0) for kind, at in now.oldest_open.items()}
+    yield _each("oldest_open_case_age_seconds", "On the stream's clock; 0 with none.", "kind", KINDS, ages)
+    yield _each("confirmed_cases", "Cases whose verdict is bot.", "kind", KINDS, now.confirmed)
+    yield _each("dismissed_cases", "Cases whose verdict is human.", "kind", KINDS, now.dismissed)
+    yield _one("sampled_verdicts", "Verdicts on bot alerts that were drawn at random.", now.sampled_verdicts)
+    meaning = "The share of bots among those verdicts, and its 95% interval."
+    yield _each("verdict_precision_ratio", meaning, "estimate", ESTIMATES, now.precision)
+
+
+def _operations(now: Operations) -> Iterator[Metric]:
+    yield _one("live", "1 if this process reads a live source, else 0.", now.live)
+    yield _one("source_backlog_messages", "Messages that wait at the source.", now.backlog)
+    yield _one("source_gaps_total", "Times that the source could not give all that was asked for.", now.gaps)
+    yield _one("log_unread_bytes", "Taken in, and not yet read by the detector.", now.unread_bytes)
+    yield _one("checkpoint_timestamp_seconds", "When the last checkpoint was written.", now.checkpointed_at)
+    notifiers = now.notifiers.items()
+    for name, meaning, values in (
+        ("enabled", "1 if it is configured, else 0.", {kind: 1 for kind, _ in notifiers}),
+        ("pending_notices", "Notices not yet delivered.", {kind: each.pending for kind, each in notifiers}),
+        ("sent_total", "Notices delivered.", {kind: each.sent for kind, each in notifiers}),
+        ("failures_total", "Tries that failed.", {kind: each.failures for kind, each in notifiers}),
+    ):
+        yield _each(f"notifier_{name}", meaning, "notifier", NOTIFIERS, values)
+
+
+def _family(name: str, meaning: str, labels: Sequence[str]) -> CounterMetricFamily | GaugeMetricFamily:
+    family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    return family(f"lurewatch_{name}", meaning, labels=labels)
+
+
+def _one(name: str, meaning: str, value: float | None) -> Metric:
+    """With no value there is no sample. A timestamp of zero would read as a lag of decades."""
+    family = _family(name, meaning, ())
+    if value is not None:
+        family.add_metric((), value)
+    return family
+
+
+def _each(name: str, meaning: str, label: str, allowed: Sequence[str], values: Mapping[str, float]) -> Metric:
+    """One series for each allowed value and no others, so that nothing from the stream can become a label."""
+    family = _family(name, meaning, [label])
+    for each in allowed:
+        family.add_metric([each], values.get(each, 0))
     return family

@@ -1,3 +1,5 @@
+import math
+import re
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ def samples(metrics):
         (sample.name, *sample.labels.values()): sample.value
         for family in families(metrics)
         for sample in family.samples
+        if "_process_" not in sample.name and not math.isnan(sample.value)
     }
 
 
@@ -59,7 +62,8 @@ def test_ticks_are_timed_and_a_simulation_is_marked():
 
 
 def test_every_metric_is_prefixed_and_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs" / "alerts.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text()
     for family in families(Metrics(Readings)):
         assert family.name.startswith("lurewatch_")
-        assert f"`{family.name.removesuffix('_created')}" in manual
+        name = re.sub("_created$|(?<=_process_).*", "", family.name)
+        assert f"`{name}" in manual
