@@ -13,10 +13,10 @@ POLL_SECONDS = 0.25  # For what other processes write.
 class Attendant:
     """Calls `attend` in a thread, at once when woken. A failure is raised when its duty ends."""
 
-    def __init__(self, attend: Callable[[], None]) -> None:
+    def __init__(self, attend: Callable[[], None], failed: threading.Event | None = None) -> None:
         self._attend, self._woken, self._leaving = attend, threading.Event(), False
         self._failure: Exception | None = None
-        self.failed = threading.Event()
+        self.failed = failed or threading.Event()
 
     def wake(self) -> None:
         self._woken.set()
@@ -64,4 +64,5 @@ class Standby:
                 self.pipeline.catch_up(log_ended=True)
                 if leaving and (self.pipeline.unsaved or self.pipeline.keeps_journal):
                     self.pipeline.close()
+                self.pipeline.wait_for_checkpoint()
                 self._loaded = self._folder.newest()

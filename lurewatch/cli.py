@@ -23,6 +23,7 @@ for command in (
     state.serve,
     export.export,
     state.erase,
+    state.backup,
     recordings.convert,
     recordings.simulate,
     modelling.train,

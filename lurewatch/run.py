@@ -18,9 +18,10 @@ from lurewatch.terminal import progress_bar
 from models.horfbot.model import STARTER, Model, choose_device
 from monitoring.database import Database
 from streams.agents import run_agents
+from streams.checkpointing import Storage
 from streams.detector import Detector
 from streams.enrich import Enriched
-from streams.pipeline import Pipeline, Storage
+from streams.pipeline import Pipeline
 from streams.recordings import Recordings
 from streams.sequencer import LEAP, Step
 from streams.state import StateFolder
@@ -46,7 +47,9 @@ def open_pipeline(
         if folder and (given or not Model.is_in(folder.model)):
             model.save(folder.model)
         database = stack.enter_context(Database(folder.database if folder else None))
-        yield Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+        pipeline = Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+        stack.callback(pipeline.rest)
+        yield pipeline
 
 
 @contextmanager

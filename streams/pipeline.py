@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,37 +12,26 @@ from graphstore.batch import Kind
 from graphstore.relation import Side
 from graphstore.table import NEVER
 from monitoring.cases import Cases
-from monitoring.database import Database
 from monitoring.journal import Journal
 from monitoring.metrics import Readings, TickReport
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
 from streams import parsing
-from streams.chunks import START, Chunk, Position
+from streams.checkpointing import Checkpointer, Storage
+from streams.chunks import Chunk, Position
 from streams.detector import Detector
 from streams.effects import Effects
 from streams.enrich import Enriched
 from streams.journalled import journal_steps
-from streams.live.frames import LOG
 from streams.live.log import Log
 from streams.sequencer import Sequencer, Step
-from streams.state import CHECKPOINTS_KEPT, StateError, StateFolder
+from streams.state import StateError
 
-CHECKPOINT_SECONDS = 30.0
-SCRUB_SECONDS = 12 * 3600.0
-_CHECKPOINT_SHARE = 0.05  # Of the run's time, at most, unless the user sets the interval.
 _SIMULATED = re.compile(rb'"simulated":\s*true')
 
 
 class BrokenPipeline(StateError):
     """An earlier tick failed."""
-
-
-@dataclass(frozen=True)
-class Storage:
-    database: Database
-    folder: StateFolder | None = None  # With none, nothing is kept.
-    checkpoint_every: int | None = None  # Ticks.
 
 
 class Pipeline:
@@ -61,16 +49,13 @@ class Pipeline:
         self.cases, self._journal = Cases(storage.database), Journal(storage.database)
         self.rejections = Rejections(storage.database)
         self._sequencer = Sequencer(self.detector.log_clock, self.detector.marked)
-        self._saved_tick, self._save_after = self.detector.ticks, time.monotonic() + CHECKPOINT_SECONDS
-        self._scrub_after = time.monotonic() + SCRUB_SECONDS
+        self._checkpointer = storage.folder and Checkpointer(self.detector, storage, storage.folder)
         self._reached: dict[str, tuple[Chunk, int]] = {}
         self._working = threading.RLock()  # The journal is also applied from another thread.
         self._between_ticks, self._broken = True, False
         self.readings = self._read()
         self.before_step: Callable[[Step], None] = lambda _: None
         self.after_tick: Callable[[TickReport], None] = lambda report: None
-        self._log: Log | None = None
-        self._frames_needed = [0]  # For each kept checkpoint, the first frame of the log that it lacks.
 
     @property
     def positions(self) -> dict[str, Position]:
@@ -78,7 +63,11 @@ class Pipeline:
 
     @property
     def unsaved(self) -> bool:
-        return self.detector.ticks > self._saved_tick
+        return self._checkpointer is not None and self.detector.ticks > self._checkpointer.saved_tick
+
+    @property
+    def checkpointed_at(self) -> float | None:
+        return self._checkpointer.saved_at if self._checkpointer else None
 
     @property
     def keeps_journal(self) -> bool:
@@ -87,14 +76,13 @@ class Pipeline:
 
     def open_log(self) -> Log:
         """The log of a live run. Frames leave it once every kept checkpoint holds them."""
-        if not self.storage.folder:
+        if not self._checkpointer:
             raise StateError("A live run needs a state folder.")
-        self._log = Log(self.storage.folder.log)
-        return self._log
+        return self._checkpointer.open_log()
 
     def feed(self, enriched: Enriched) -> None:
         chunk = enriched.chunk
-        if chunk.first_line == 1 and chunk.lines and _SIMULATED.search(chunk.lines[0]):
+        if chunk.first_line == 1 and any(map(_SIMULATED.search, chunk.lines[:2])):
             self.detector.simulated = True
         for step in self._sequencer.feed(enriched):
             self._take(step)
@@ -108,7 +96,7 @@ class Pipeline:
             if log_ended and self._between_ticks and self._journal.pending(self.detector.ticks):
                 self._journal.unstamp(self.detector.ticks)
                 self.catch_up()
-            if self.unsaved and self._between_ticks:
+            if self._between_ticks:
                 self._save_if_due()
 
     def finish(self) -> None:
@@ -122,15 +110,17 @@ class Pipeline:
     def close(self) -> None:
         """Keep what the last tick reached, and nothing older."""
         with self._work():
-            if folder := self.storage.folder:
-                if (
-                    self.unsaved
-                    or not self._between_ticks
-                    or len(folder.checkpoints()) != 1
-                    or self.keeps_journal
-                ):
-                    self._save(folder, keep=1)
-                self._scrub()
+            if self._checkpointer:
+                self._settle_positions(list(self._reached))
+                self._checkpointer.save_alone(changed=self.unsaved or not self._between_ticks)
+
+    def wait_for_checkpoint(self) -> None:
+        if self._checkpointer:
+            self._checkpointer.wait()
+
+    def rest(self) -> None:
+        if self._checkpointer:
+            self._checkpointer.rest()
 
     @contextmanager
     def _work(self) -> Iterator[None]:
@@ -199,32 +189,9 @@ class Pipeline:
         self.readings = self._read()
 
     def _save_if_due(self) -> None:
-        folder, every = self.storage.folder, self.storage.checkpoint_every
-        due = (
-            self.detector.ticks >= self._saved_tick + every if every else time.monotonic() >= self._save_after
-        )
-        if folder and due:
-            self._save(folder, CHECKPOINTS_KEPT)
-            if time.monotonic() >= self._scrub_after:
-                self._scrub()
-
-    def _save(self, folder: StateFolder, keep: int) -> None:
-        began = time.monotonic()
-        self._settle_positions(list(self._reached))
-        self._journal.prune(folder.save(self.detector, self.detector.ticks, keep))
-        self._frames_needed = [*self._frames_needed, self.positions.get(LOG, START).digest][-keep:]
-        if folder.log.exists():
-            (self._log or Log(folder.log)).prune(self._frames_needed[0])
-        took = time.monotonic() - began
-        self._saved_tick = self.detector.ticks
-        self._save_after = time.monotonic() + max(CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
-
-    def _scrub(self) -> None:
-        """The database holds posts only while they are in the journal."""
-        accepted = self.detector.tally.accepted
-        if accepted[Kind.ERASE] or (accepted[Kind.DELETE] and self.detector.journalled):
-            self.storage.database.scrub()
-        self._scrub_after = time.monotonic() + SCRUB_SECONDS
+        if self._checkpointer and self._checkpointer.is_due():
+            self._settle_positions(list(self._reached))
+            self._checkpointer.save_in_background()
 
     def _read(self) -> Readings:
         """All but the counts of cases, which moderators change between ticks."""

@@ -2,8 +2,9 @@
 
 import fcntl
 import logging
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,6 @@ from graphstore import snapshot
 from graphstore.errors import LurewatchError
 from graphstore.snapshot import SnapshotError, Stored
 
-CHECKPOINTS_KEPT = 2
 _PREFIX = "checkpoint-"
 
 State = TypeVar("State", bound=Stored)
@@ -26,6 +26,7 @@ class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.database = path / "cases.sqlite"
+        self._met_damage = False
         self.log = path / "log"
         self.model = path / "model"  # A copy of the one that made the cached layers and the alerts.
 
@@ -61,6 +62,10 @@ class StateFolder:
                 unfinished.unlink()
             yield granted
 
+    def pruning(self, *, wait: bool) -> AbstractContextManager[bool]:
+        """The right to remove files. A backup holds it, so that nothing goes while it copies."""
+        return self._lock("pruning.lock", wait)
+
     @contextmanager
     def _lock(self, name: str, wait: bool) -> Iterator[bool]:
         """The system frees it if the process dies."""
@@ -76,8 +81,19 @@ class StateFolder:
         return next(iter(self.checkpoints()), None)
 
     def checkpoints(self) -> list[Path]:
-        """Newest first."""
-        return sorted(self.path.glob(f"{_PREFIX}{'[0-9]' * 12}.npz"), reverse=True)
+        """Newest first, and a spare after its original."""
+        paths = self.path.glob(f"{_PREFIX}{'[0-9]' * 12}*.npz")
+        return sorted(paths, key=lambda path: (-_tick_of(path), len(path.name)))
+
+    def saved_at(self) -> float | None:
+        with suppress(FileNotFoundError):
+            return max((path.stat().st_mtime for path in self.checkpoints()), default=None)
+        return None
+
+    def is_settled(self) -> bool:
+        """Is there just one checkpoint and its spare, with no sign of damage?"""
+        ticks = [_tick_of(path) for path in self.checkpoints()]
+        return len(ticks) == 2 and ticks[0] == ticks[1] and not self._met_damage
 
     def load(self, make: Callable[[], State]) -> State:
         """The newest checkpoint that is whole, or a new state if there never was one."""
@@ -90,18 +106,35 @@ class StateFolder:
                 return self.load(make)
             except SnapshotError as error:
                 log.warning("%s; trying the checkpoint before it", error)
+                self._met_damage = True
             else:
                 return state
         if paths:
             raise StateError(f"No checkpoint in {self.path} can be read. Replay into a new --state.")
         return make()
 
-    def save(self, state: Stored, tick: int, keep: int = CHECKPOINTS_KEPT) -> int:
-        """Write a checkpoint, then drop the old ones. Returns the tick of the oldest that is left."""
+    def save(self, state: Stored, tick: int, *, spare: bool) -> None:
+        """A checkpoint that is to be the only one gets a spare, to fall back on if it is damaged."""
         path = self.path / f"{_PREFIX}{tick:012}.npz"
         snapshot.save(state, path)
+        if spare:
+            with (
+                path.open("rb") as original,
+                snapshot.replacing(path.with_stem(f"{path.stem}-spare")) as copy,
+            ):
+                shutil.copyfileobj(original, copy, 1 << 22)
+        self._met_damage = False
+
+    def prune(self, tick: int, generations: int) -> int:
+        """Keep this tick's checkpoint and so many in all. Returns the tick of the oldest that is left."""
+        paths = self.checkpoints()
         # Any later one is damaged, or the run would have resumed from it.
-        kept = [other for other in self.checkpoints() if other <= path][:keep]
-        for other in set(self.checkpoints()) - set(kept):
-            other.unlink()
-        return int(kept[-1].stem.removeprefix(_PREFIX))
+        kept = sorted({_tick_of(path) for path in paths if _tick_of(path) <= tick})[-generations:]
+        for path in paths:
+            if _tick_of(path) not in kept:
+                path.unlink()
+        return kept[0]
+
+
+def _tick_of(checkpoint: Path) -> int:
+    return int(checkpoint.name.removeprefix(_PREFIX)[:12])

@@ -1,9 +1,10 @@
-"""`serve`, `erase` and `user`, which work on a stored state, also beside a running pipeline."""
+"""`serve`, `erase`, `backup` and `user`, which work on a stored state, also beside a running pipeline."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -83,6 +84,21 @@ def erase(
             time.sleep(POLL_SECONDS)
         database.scrub()
     say("Erased.")
+
+
+def backup(
+    state: options.State,
+    out: Annotated[
+        Path, typer.Option(help="A new folder, which can then be used as --state.", metavar="DIR")
+    ],
+    config: options.Config = None,
+) -> None:
+    """Make a consistent copy of a state, also while a pipeline runs on it."""
+    from streams.backup import back_up
+    from streams.state import StateFolder
+
+    back_up(StateFolder.existing(state), out)
+    say(f"Copied {state} to {out}.")
 
 
 class Role(StrEnum):

@@ -31,6 +31,10 @@ class Intake:
         self.backlog = self.gaps = 0
 
     @property
+    def unread_bytes(self) -> int:
+        return self._frames.unread_bytes
+
+    @property
     def behind(self) -> bool:
         return self._frames.unread_frames > _KEEPING_UP
 

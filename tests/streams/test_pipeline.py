@@ -132,7 +132,8 @@ def test_a_damaged_checkpoint_falls_back_and_says_so(undisturbed, state, caplog)
 def test_a_state_with_no_whole_checkpoint_is_not_taken_for_a_new_one(tmp_path, state):
     file = write(tmp_path / "events", [post(0, "a")])
     replay([file], state)
-    StateFolder(state).checkpoints()[0].write_bytes(b"")
+    for checkpoint in StateFolder(state).checkpoints():
+        checkpoint.write_bytes(b"")
     with pytest.raises(StateError, match="No checkpoint"):
         replay([file], state)
 
