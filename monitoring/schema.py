@@ -40,7 +40,9 @@ _CASES = (
     "CREATE INDEX cases_undrawn ON cases (id) WHERE kind = 'bot' AND alert NOT NULL AND stratum IS NULL",
     "CREATE INDEX cases_drawn ON cases (status, stratum, hidden) WHERE stratum NOT NULL",
     # An alert is what was found, and never changes. `place` ascends, so that one comparison finds a page.
+    # The table is also the outbox: `position` is the order of sending, and is never used twice.
     """CREATE TABLE alerts (
+        position INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
         case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
         kind TEXT NOT NULL,
@@ -216,6 +218,21 @@ _REJECTIONS = (
     )""",
 )
 
+_NOTIFYING = (
+    # Positions in `alerts`: a sink is done with those up to `done`, and may have those up to `tried`.
+    """CREATE TABLE cursors (
+        sink TEXT PRIMARY KEY, done INTEGER NOT NULL, tried INTEGER NOT NULL
+    ) WITHOUT ROWID""",
+    # A campaign that dissolves and forms again is stored again, at a position past the cursor.
+    """CREATE TABLE campaigns_tried (
+        sink TEXT, campaign TEXT, done INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (sink, campaign)
+    ) WITHOUT ROWID""",
+    # What Alertmanager is told. A row outlasts its case, whose alert has yet to be resolved.
+    """CREATE TABLE announcements (
+        case_id TEXT PRIMARY KEY, kind TEXT NOT NULL, started_at REAL NOT NULL, resolved_at REAL
+    ) WITHOUT ROWID""",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (*_CASES, *_SEARCH, *_COUNTS, *_CAMPAIGNS, *_VERDICTS, *_JOURNAL, *_REJECTIONS),
+    (*_CASES, *_SEARCH, *_COUNTS, *_CAMPAIGNS, *_VERDICTS, *_JOURNAL, *_REJECTIONS, *_NOTIFYING),
 )

@@ -1,0 +1,63 @@
+"""Which cases fire in Alertmanager, and which have ended. It is stored, so a restart forgets neither."""
+
+from collections import Counter
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from monitoring.casework import ranking
+from monitoring.database import Database
+from monitoring.records import KINDS
+
+MOST_FIRING = 200
+"""Of each kind, so that a wave of bots leaves room for a campaign."""
+LIFETIME_SECONDS = 3_600.0
+"""Alertmanager ends an alert by itself this long after it last heard of it."""
+
+_ANNOUNCED = """
+    SELECT case_id, announcements.kind, started_at, resolved_at, coalesce(shelf IN ('open', 'raised'), 0)
+    FROM announcements LEFT JOIN cases ON id = case_id"""
+
+
+class Announcement(NamedTuple):
+    """Times are by the wall clock, as Alertmanager's are."""
+
+    case: str
+    kind: str
+    started_at: float
+    resolved_at: float | None
+
+
+def reconcile(database: Database, now: float, daily_budget: int) -> list[Announcement]:
+    """Bring the announcements into line with the queue, and return them. It writes only if they differ."""
+    with database.snapshot() as connection:
+        stored, wanted = _compare(connection, now, daily_budget)
+    if wanted != stored:
+        with database.transaction() as connection:
+            stored, wanted = _compare(connection, now, daily_budget)
+            connection.executemany("DELETE FROM announcements WHERE case_id = ?", zip(stored.keys() - wanted))
+            connection.executemany(
+                "INSERT OR REPLACE INTO announcements VALUES (?, ?, ?, ?)",
+                [announcement for case, announcement in wanted.items() if stored.get(case) != announcement],
+            )
+    return list(wanted.values())
+
+
+def _compare(
+    connection: Connection, now: float, daily_budget: int
+) -> tuple[dict[str, Announcement], dict[str, Announcement]]:
+    """A case that others have outranked keeps firing: to resolve it would say that it was dealt with."""
+    stored, wanted = {}, {}
+    for case, kind, started_at, resolved_at, is_open in connection.execute(_ANNOUNCED).fetchall():
+        stored[case] = Announcement(case, kind, started_at, resolved_at)
+        if resolved_at is None and not is_open:
+            resolved_at = max(now, started_at)  # Alertmanager refuses an end before the start.
+        if resolved_at is None or now - resolved_at < LIFETIME_SECONDS:
+            wanted[case] = Announcement(case, kind, started_at, resolved_at)
+    firing = {case for case, announcement in wanted.items() if announcement.resolved_at is None}
+    counts = Counter(wanted[case].kind for case in firing)
+    for kind in KINDS:
+        if (room := MOST_FIRING - counts[kind]) > 0:
+            queue = ranking.queued(connection, [kind], daily_budget, MOST_FIRING)
+            for case in [case for case in queue if case not in firing][:room]:
+                wanted[case] = Announcement(case, kind, now, None)
+    return stored, wanted
