@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from graphstore.batch import FACTS, LABELS, STATUSES, TEXTS, ProfileTexts, key_of
-from graphstore.index import KeyIndex
+from graphstore.index import ABSENT, KeyIndex
 from graphstore.ordering import supersede
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
+
+_LABEL = FACTS.index("label")
 
 
 class Accounts(Stored):
@@ -27,17 +29,24 @@ class Accounts(Stored):
             events=np.int64(0),  # How often its own data has changed.
             profiles=np.int32(0),  # How often that was by a profile.
             erased=np.bool_(False),
+            touched=np.float64(NEVER),  # When an event last named it, in any role.
         )
+        # An erasure or a verdict outlives the account's row, and applies again if it returns.
+        self.former_index = KeyIndex()
+        self.former = Table(erased=np.bool_(False), label=np.float64(np.nan), label_at=np.float64(NEVER))
 
     def __len__(self) -> int:
         return len(self.index)
 
     def intern(self, keys: np.ndarray, names: Mapping[int, str]) -> np.ndarray:
         rows = self.index.intern(keys)
-        new = self.index.keys[len(self.names) :].tolist()
+        known = len(self.names)
+        new = self.index.keys[known:].tolist()
         self.names.extend([names[key] for key in new])
         self.texts.extend([None] * (len(new) * len(TEXTS)))
         self.table.grow_to(len(self.index))
+        if len(self.former):
+            self._recall(np.arange(known, len(self)))
         return rows
 
     def find(self, names: Sequence[str]) -> np.ndarray:
@@ -103,3 +112,28 @@ class Accounts(Stored):
         for row in rows.tolist():
             self.names[row] = None
             self.texts[row * len(TEXTS) : (row + 1) * len(TEXTS)] = [None] * len(TEXTS)
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop every other account, and renumber."""
+        table, labels = self.table, self.fact("label")
+        lasting = table["erased"] | ~np.isnan(labels)
+        lasting[rows] = False
+        former = self.former_index.intern(self.index.keys[lasting])
+        self.former.grow_to(len(self.former_index))
+        self.former["erased"][former] = table["erased"][lasting]
+        self.former["label"][former] = labels[lasting]
+        self.former["label_at"][former] = table["facts_at"][lasting, _LABEL]
+
+        self.index.keep(rows)
+        table.keep(rows)
+        self.names = [self.names[row] for row in rows.tolist()]
+        cells = rows[:, None] * len(TEXTS) + np.arange(len(TEXTS))
+        self.texts = [self.texts[cell] for cell in cells.reshape(-1).tolist()]
+
+    def _recall(self, rows: np.ndarray) -> None:
+        former = self.former_index.find(self.index.keys[rows])
+        rows, former = rows[former != ABSENT], former[former != ABSENT]
+        self.table["facts"][rows, _LABEL] = self.former["label"][former]
+        self.table["facts_at"][rows, _LABEL] = self.former["label_at"][former]
+        self.erase(rows[self.former["erased"][former]])
+        self.former.blank(former)

@@ -47,6 +47,11 @@ class KeyIndex(Stored):
         highest = np.maximum.accumulate(np.concatenate([[len(self) - 1], self.intern(keys)]))
         return np.diff(highest) > 0
 
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop every other key, and renumber."""
+        self.table.keep(rows)
+        self._slots = np.empty(0, np.int32)
+
     def _make_room(self, more: int) -> None:
         needed = 2 * (len(self) + more) + 1
         if needed > len(self._slots):

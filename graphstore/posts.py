@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from graphstore.batch import NO_KEY, SIGNALS, Batch, Kind, PostBody
+from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.ordering import supersede
 from graphstore.ragged import Ragged
@@ -39,6 +40,7 @@ class Posts(Stored):
             rank=np.uint64(0),
             deleted=np.bool_(False),
             slot=np.int32(ABSENT),  # Its row in `content` and the arenas, while it is held.
+            touched=np.float64(NEVER),
         )
         self.windows = Timelines()
         self.content = Table(
@@ -54,6 +56,7 @@ class Posts(Stored):
         self.words = Arena(np.uint32)
         self.mentions = Arena(np.int32)
         self.released = 0
+        self.now = 0.0  # What `touched` is set to.
 
     def add(
         self, events: np.ndarray, authors: np.ndarray, targets: np.ndarray, mentions: Ragged, batch: Batch
@@ -98,6 +101,31 @@ class Posts(Stored):
         self.ids.blank(rows, "at")
         self.windows.clear(accounts)
 
+    def expire(self, accounts: np.ndarray, horizon: Horizon) -> tuple[np.ndarray, Addressed]:
+        """Take old posts out of these accounts' windows. Returns their authors, and whom they addressed."""
+        _, at, rows = self.windows.newest(accounts, self.ids["at"], WINDOW)
+        rows = rows[horizon.outlived(at, self.index.keys[rows])]
+        addressed = self._release(self.ids["slot"][rows])
+        self.ids.blank(rows, "at")
+        return self.ids["author"][rows], addressed
+
+    def keep(self, accounts: Renumbering, traces: Horizon) -> None:
+        """Keep these accounts' windows, and for a while the ids that have left them or were deleted."""
+        ids, author = self.ids, accounts(self.ids["author"])
+        windowed = np.zeros(len(ids), np.bool_)
+        windowed[self.windows.newest(accounts.kept, ids["at"], WINDOW).refs] = True
+        traced = ~windowed & (ids["deleted"] | (author != ABSENT))
+        rows = Renumbering(windowed | traces.spares(traced, ids["touched"], self.index.keys))
+        self.windows.keep_live(accounts.kept, ids["at"], rows)
+        ids["author"][:] = author
+        ids.blank(np.flatnonzero(author == ABSENT), "at", "rank", "slot")
+        self.index.keep(rows.kept)
+        ids.keep(rows.kept)
+        self.content["post"][:] = rows(self.content["post"])
+        self._pack()
+        for named in (self.content["target"], self.mentions.rows.values):
+            named[:] = accounts(named)
+
     def window(self, accounts: np.ndarray, before: np.ndarray | None = None) -> Entries:
         """The accounts' posts, newest first, as references to slots."""
         offsets, at, rows = self.windows.newest(accounts, self.ids["at"], WINDOW, before)
@@ -111,6 +139,7 @@ class Posts(Stored):
     def _rows(self, keys: np.ndarray) -> np.ndarray:
         rows = self.index.intern(keys)
         self.ids.grow_to(len(self.index))
+        self.ids["touched"][rows] = self.now
         return rows
 
     def _addressed(self, slots: np.ndarray) -> Addressed:
@@ -131,14 +160,20 @@ class Posts(Stored):
         addressed = self._addressed(slots)
         rows = self.content["post"][slots]
         self.ids["slot"][rows[self.ids["slot"][rows] == slots]] = ABSENT
-        parts = (self.content, self.bodies, self.words, self.mentions)
-        for part in parts:
+        for part in self._parts:
             part.blank(slots)
         self.released += len(slots)
         if 2 * self.released > len(self.content):
-            held = np.flatnonzero(self.content["post"] != ABSENT)
-            for part in parts:
-                part.keep(held)
-            self.ids["slot"][self.content["post"]] = np.arange(len(held))
-            self.released = 0
+            self._pack()
         return addressed
+
+    @property
+    def _parts(self) -> tuple[Table | Arena, ...]:
+        return self.content, self.bodies, self.words, self.mentions
+
+    def _pack(self) -> None:
+        held = np.flatnonzero(self.content["post"] != ABSENT)
+        for part in self._parts:
+            part.keep(held)
+        self.ids["slot"][self.content["post"]] = np.arange(len(held))
+        self.released = 0

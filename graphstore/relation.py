@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from graphstore.batch import NO_KEY
+from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.ordering import supersede
 from graphstore.ragged import Ragged
@@ -40,12 +41,14 @@ class Relation(Stored):
             live_at=np.float64(np.nan),  # `at` while it stands.
             record=np.uint64(NO_KEY),
             previous=np.full(2, ABSENT, np.int32),  # Chains all links that an account ever had, by Side.
+            touched=np.float64(NEVER),
         )
         self.record_index = KeyIndex()
         self.records = Table(
             closed_at=np.float64(NEVER),
             link=np.int32(ABSENT),  # The first that it named.
             reused_by=np.int32(ABSENT),  # Its account, once it has named another link too.
+            touched=np.float64(NEVER),
         )
         self.accounts = Table(
             last=np.full(2, ABSENT, np.int32),
@@ -54,6 +57,7 @@ class Relation(Stored):
         )
         self.outgoing = Timelines()
         self.incoming = Timelines()
+        self.now = 0.0  # What `touched` is set to.
 
     def grow_to(self, accounts: int) -> None:
         for part in (self.accounts, self.outgoing, self.incoming):
@@ -97,6 +101,25 @@ class Relation(Stored):
         self.incoming.clear(accounts)
         self.accounts.blank(accounts, "last")
 
+    def keep(self, accounts: Renumbering, lasting: np.ndarray, traces: Horizon) -> None:
+        """Keep these accounts' links: the standing ones marked in `lasting`, and ended ones for a while."""
+        links, stands = self.links, ~np.isnan(self.links["live_at"])
+        ends = accounts(links["ends"])
+        whole = ((ends != ABSENT) | (links["ends"] == ABSENT)).all(axis=1)
+        rows = Renumbering(
+            (whole & stands & lasting) | traces.spares(whole & ~stands, links["touched"], self.index.keys)
+        )
+        self.accounts.keep(accounts.kept)
+        for side, lists in enumerate((self.outgoing, self.incoming)):
+            lists.keep_live(accounts.kept, links["live_at"], rows)
+            lost, size = ~rows.stays & (ends[:, side] != ABSENT), len(self.accounts)
+            self.accounts["changes"][:] += np.bincount(ends[lost, side], minlength=size)
+            self.accounts["degree"][:, side] -= np.bincount(ends[lost & stands, side], minlength=size)
+        self.index.keep(rows.kept)
+        links.keep(rows.kept)
+        self._chain_anew(ends[rows.kept])
+        self._keep_records(accounts, rows, traces)
+
     def newest(
         self, accounts: np.ndarray, side: Side, limit: int, before: np.ndarray | None = None
     ) -> Entries:
@@ -126,12 +149,30 @@ class Relation(Stored):
     def _rows(self, keys: np.ndarray) -> np.ndarray:
         rows = self.index.intern(keys)
         self.links.grow_to(len(self.index))
+        self.links["touched"][rows] = self.now
         return rows
 
     def _record_rows(self, records: np.ndarray) -> np.ndarray:
         rows = self.record_index.intern(records)
         self.records.grow_to(len(self.record_index))
+        self.records["touched"][rows] = self.now
         return rows
+
+    def _chain_anew(self, ends: np.ndarray) -> None:
+        links, opened = self.links, np.flatnonzero(ends[:, Side.OUT] != ABSENT)
+        links["ends"][:] = links["previous"][:] = self.accounts["last"][:] = ABSENT
+        _chain(opened, ends[opened], links["ends"], links["previous"], self.accounts["last"])
+
+    def _keep_records(self, accounts: Renumbering, links: Renumbering, traces: Horizon) -> None:
+        """Those that a link goes by, and for a while those closed, in case their opening is yet to come."""
+        records, in_use = self.records, np.zeros(len(self.records), np.bool_)
+        named = self.record_index.find(self.links["record"])
+        in_use[named[named != ABSENT]] = True
+        closed = ~in_use & (records["closed_at"] > NEVER)
+        rows = np.flatnonzero(in_use | traces.spares(closed, records["touched"], self.record_index.keys))
+        self.record_index.keep(rows)
+        records.keep(rows)
+        records["link"][:], records["reused_by"][:] = links(records["link"]), accounts(records["reused_by"])
 
     def _name(self, rows: np.ndarray, records: np.ndarray, source: np.ndarray) -> None:
         """Note which links a closing by record must look at. Reuse is rare, so it just costs a wider look."""
@@ -153,6 +194,7 @@ class Relation(Stored):
         closed_at[named] = np.maximum(closed_at[named], self.records["closed_at"][records[named]])
         stands, stood = at > closed_at, ~np.isnan(was)
         links["live_at"][rows] = np.where(stands, at, np.nan)
+        links["touched"][rows[stood & ~stands]] = self.now
         placed = stands & (at != was)
         step = stands.astype(np.int32) - stood
         ends, keys = links["ends"][rows], self.index.keys[rows[placed]]

@@ -1,20 +1,26 @@
 """The graph store: what a stream of events adds up to."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from graphstore.accounts import Accounts
 from graphstore.batch import NO_KEY, UNDATED, Batch, Kind, mix
+from graphstore.forgetting import Horizon, Horizons, Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.posts import Addressed, Posts
 from graphstore.ragged import Ragged
 from graphstore.relation import FOREVER, Relation, Side
 from graphstore.snapshot import Stored
+from graphstore.table import NEVER, Table
 from graphstore.timelines import ALWAYS_LIVE, Timelines
 
 ACTIONS_KEPT = 2000
-"""How many times are kept of an account's follows, of its unfollows and of its likes."""
+"""How many times are kept of an account's follows, of its unfollows and of its likes.
+
+A compaction also cuts the interactions that it has made down to this many.
+"""
 
 CHANNELS = 4
 """Kinds of neighbour: follows and interactions, each outgoing and incoming."""
@@ -62,13 +68,14 @@ class GraphStore(Stored):
     """Its content depends on the set of events applied, not on their order, batching or repeats.
 
     The exception is input that contradicts itself, where the first to arrive wins: unequal posts with one id,
-    or two accounts given as the author of one post.
+    or two accounts given as the author of one post. After a `keep`, it holds within the horizons given there.
 
     An interaction is a standing like, or a post in a window that reposts, answers, quotes or mentions.
     """
 
     def __init__(self) -> None:
         self.seen = KeyIndex()
+        self.sightings = Table(touched=np.float64(NEVER))  # Beside `seen`.
         self.accounts = Accounts()
         self.posts = Posts()
         self.follows = Relation()
@@ -77,11 +84,25 @@ class GraphStore(Stored):
         self.follow_times = Timelines()
         self.unfollow_times = Timelines()
         self.like_times = Timelines()
+        self.now = 0.0  # What `touched` is set to: the clock at the last tick.
+
+    @property
+    def size(self) -> int:
+        """Rows of every kind, which is what a `keep` costs."""
+        parts = (self.seen, self.accounts, self.posts.ids, *(each.links for each in self._relations))
+        return sum(map(len, parts))
+
+    def advance(self, clock: float) -> None:
+        """Mark a tick. `now` rises even if the clock does not, so it also orders what came undated."""
+        self.now = self.posts.now = max(clock, math.nextafter(self.now, math.inf))
+        for relation in self._relations:
+            relation.now = self.now
 
     def apply(self, batch: Batch) -> Applied:
         """Take in a batch, at a cost that follows its size and not the graph's."""
         fresh = batch.events["kind"] < Kind.TICK
         fresh[fresh] = self.seen.add(batch.events["fingerprint"][fresh])
+        self.sightings.append(touched=np.full(np.count_nonzero(fresh), self.now))
         applied = Applied(fresh)
         columns = batch.events.take(np.flatnonzero(fresh))
         events = _Events(columns, self._rows(columns["account"], batch), self._rows(columns["target"], batch))
@@ -110,6 +131,22 @@ class GraphStore(Stored):
             self._withdraw(displaced)
         return applied
 
+    def keep(self, accounts: Renumbering, horizons: Horizons) -> None:
+        """Drop the other accounts, with their posts and links, and whatever is past its horizon."""
+        sighted = np.flatnonzero(~horizons.traces.outlived(self.sightings["touched"], self.seen.keys))
+        self.seen.keep(sighted)
+        self.sightings.keep(sighted)
+        authors, addressed = self.posts.expire(accounts.kept, horizons.content)
+        self.accounts.table["events"][authors] += 1
+        self._withdraw(addressed)
+        self.posts.keep(accounts, horizons.traces)
+        self.interactions.keep(accounts, self._recent(accounts, horizons.content), horizons.traces)
+        for relation in (self.follows, self.blocks):
+            relation.keep(accounts, np.ones(len(relation.links), np.bool_), horizons.traces)
+        self.accounts.keep(accounts.kept)
+        for times in self._times.values():
+            self.accounts.table["events"][times.keep_recent(accounts.kept, horizons.content)] += 1
+
     def neighbours(self, accounts: np.ndarray, limit: int) -> Ragged:
         """The other ends of each account's newest links: row `channel * len(accounts) + i` is the i-th's."""
         relations = (self.follows, self.interactions)
@@ -124,11 +161,16 @@ class GraphStore(Stored):
         rows = np.full(len(keys), ABSENT)
         named = keys != NO_KEY
         rows[named] = self.accounts.intern(keys[named], batch.names)
-        for relation in (self.follows, self.interactions, self.blocks):
+        self.accounts.table["touched"][rows[named]] = self.now
+        for relation in self._relations:
             relation.grow_to(len(self.accounts))
         for lists in (self.posts.windows, *self._times.values()):
             lists.grow_to(len(self.accounts))
         return rows
+
+    @property
+    def _relations(self) -> tuple[Relation, ...]:
+        return self.follows, self.interactions, self.blocks
 
     @property
     def _times(self) -> dict[Kind, Timelines]:
@@ -138,6 +180,12 @@ class GraphStore(Stored):
             Kind.LIKE: self.like_times,
         }
 
+    def _recent(self, accounts: Renumbering, horizon: Horizon) -> np.ndarray:
+        """Mark the interactions that are among their maker's newest, and within the horizon."""
+        links, newest = self.interactions.links, np.zeros(len(self.interactions.links), np.bool_)
+        newest[self.interactions.newest(accounts.kept, Side.OUT, ACTIONS_KEPT).refs] = True
+        return horizon.spares(newest, links["at"], self.interactions.index.keys)
+
     def _mentions(self, posts: _Events, batch: Batch) -> Ragged:
         keys = batch.mentions.take(posts.columns["detail"].astype(np.int64))
         return Ragged(self._rows(keys.values, batch), keys.offsets)
@@ -146,8 +194,10 @@ class GraphStore(Stored):
         accounts = accounts[~self.accounts.table["erased"][accounts]]
         applied.erased = accounts
         applied.erased_names = [self.accounts.name(row) for row in accounts.tolist()]
-        for part in (self.accounts, self.posts, self.follows, self.interactions, self.blocks):
+        for part in (self.accounts, self.posts):
             part.erase(accounts)
+        for relation in self._relations:
+            relation.erase(accounts)
         for times in self._times.values():
             times.clear(accounts)
 

@@ -97,10 +97,12 @@ class Arena(Stored):
         self.values.blank(self._cells(rows))
 
     def keep(self, rows: np.ndarray) -> None:
-        lengths = self.rows.lengths[rows]
-        self.values.keep(self._cells(rows))
+        """Takes rows in ascending order."""
+        lengths, stays = self.rows.lengths, np.zeros(len(self.offsets) - 1, np.bool_)
+        stays[rows] = True
+        self.values.keep(np.repeat(stays, lengths))  # A mask, since a row number is eight times a byte.
         self.offsets.keep(np.zeros(1, np.int64))
-        self.offsets.append(offset=np.cumsum(lengths))
+        self.offsets.append(offset=np.cumsum(lengths[rows]))
 
     def _cells(self, rows: np.ndarray) -> np.ndarray:
         offsets = self.offsets["offset"]

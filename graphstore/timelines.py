@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from graphstore.forgetting import Horizon, Renumbering
 from graphstore.ordering import sort_pairs
 from graphstore.ragged import Ragged, spans
 from graphstore.snapshot import Stored
@@ -95,6 +96,22 @@ class Timelines(Stored):
     def clear(self, owners: np.ndarray) -> None:
         self.lists.blank(owners)
 
+    def keep_live(self, owners: np.ndarray, live_at: np.ndarray, refs: Renumbering) -> None:
+        """Keep only these owners, and their live entries whose references stay. Both are renumbered."""
+        self.lists.keep(owners)
+        cells = self._cells()
+        at, tags = self._at[cells], self._tags[cells]
+        old = tags & _REF_BITS
+        self._pack(at, tags - old + refs(old), refs.stays[old] & (live_at[old] == at))
+
+    def keep_recent(self, owners: np.ndarray, horizon: Horizon) -> np.ndarray:
+        """As `keep_live`, for entries that point to nothing. Returns the owners that have lost some."""
+        self.lists.keep(owners)
+        cells, sizes = self._cells(), self.lists["header"][:, _SIZE].copy()
+        at, tags = self._at[cells], self._tags[cells]
+        self._pack(at, tags, ~horizon.outlived(at, tags))
+        return np.flatnonzero(self.lists["header"][:, _SIZE] < sizes)
+
     def dump(self) -> dict[str, np.ndarray]:
         with self._reading:
             cells, headers = self._cells(), self.lists["header"].copy()
@@ -107,6 +124,15 @@ class Timelines(Stored):
     def _cells(self) -> np.ndarray:
         headers = self.lists["header"]
         return spans(headers[:, _START], headers[:, _SIZE])
+
+    def _pack(self, at: np.ndarray, tags: np.ndarray, stays: np.ndarray) -> None:
+        """Takes every entry, list by list, and leaves those that stay with no room to spare."""
+        headers, staying = self.lists["header"], np.concatenate([[0], np.cumsum(stays)])
+        starts = np.cumsum(headers[:, _SIZE]) - headers[:, _SIZE]
+        for count in (_SIZE, _SORTED):
+            headers[:, count] = staying[starts + headers[:, count]] - staying[starts]
+        headers[:, _ROOM] = headers[:, _SIZE]
+        self._lay_out(at[stays], tags[stays])
 
     def _lay_out(self, at: np.ndarray, tags: np.ndarray) -> None:
         """Move every list to a new pool, leaving the outgrown blocks behind."""

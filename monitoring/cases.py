@@ -13,6 +13,7 @@ from monitoring.casework import alerts as stored_alerts
 from monitoring.casework import associates as stored_associates
 from monitoring.casework import campaigns as stored_campaigns
 from monitoring.casework import ranking, status, tombstones
+from monitoring.casework.expiry import Expiry, expire
 from monitoring.database import PAGE_ROWS, Database
 from monitoring.erasure import erase
 from monitoring.errors import MonitoringError
@@ -154,6 +155,11 @@ class Cases:
         if erased := set(accounts):
             with self._database.transaction() as connection:
                 erase(connection, erased)
+
+    def expire(self, expiry: Expiry) -> None:
+        """Drop the oldest cases, with their alerts. Unlike the other methods, it reads every case."""
+        with self._database.transaction() as connection:
+            expire(connection, expiry)
 
     def _write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:

@@ -5,10 +5,14 @@ from collections.abc import Iterable, Iterator
 from monitoring.database import PAGE_ROWS, Database
 from monitoring.records import Rejected
 
+MOST_REJECTIONS = 1_000_000
+
 
 class Rejections:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """It holds the newest `most`."""
+
+    def __init__(self, database: Database, most: int = MOST_REJECTIONS) -> None:
+        self._database, self._most = database, most
 
     def add(self, rows: Iterable[Rejected]) -> None:
         """Store those whose source and line are new, so that a resumed run adds none twice."""
@@ -18,6 +22,10 @@ class Rejections:
                 connection.executemany(
                     "INSERT INTO rejections (source, line, reason) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                     values,
+                )
+                connection.execute(
+                    "DELETE FROM rejections WHERE position <= (SELECT max(position) FROM rejections) - ?",
+                    (self._most,),
                 )
 
     def rows(self) -> Iterator[Rejected]:

@@ -5,6 +5,7 @@ from typing import TypedDict
 import numpy as np
 
 from graphstore.batch import Batch, mix
+from graphstore.forgetting import Renumbering
 from graphstore.index import ABSENT
 from graphstore.snapshot import Stored
 from graphstore.store import Applied, GraphStore
@@ -16,7 +17,7 @@ from models.campaigns.portrait import occasions_of, ties_of
 from models.campaigns.seeds import FEWEST_IN_COMMON, find_seeds
 from models.campaigns.support import Support
 from models.campaigns.verdict import ENOUGH_EVIDENCE, FEWEST_MEMBERS, evidence, is_campaign
-from models.campaigns.waves import Waves
+from models.campaigns.waves import MOST_ACTIONS, Waves
 from monitoring.records import SIGNALS, Campaign, Shared
 
 ROUND = 30.0
@@ -45,10 +46,10 @@ class _File(TypedDict):
 
 
 class Campaigning(Stored):
-    """An account is in one campaign at most, and leaves it only by being erased."""
+    """An account is in one campaign at most, and leaves it only by being erased or evicted."""
 
-    def __init__(self, store: GraphStore) -> None:
-        self._accounts = store.accounts
+    def __init__(self, store: GraphStore, most_actions: int = MOST_ACTIONS) -> None:
+        self._accounts, self._most_actions = store.accounts, most_actions
         self.waves = Waves()
         self.files: dict[int, _File] = {}  # By the campaign's number, which gives its seniority.
         self.campaigns = Table(stirred=np.bool_(False), review_at=np.float64(NEVER))
@@ -78,8 +79,8 @@ class Campaigning(Stored):
                 if number in self.files:
                     members = np.array(self.files[number]["members"])
                     self._settle(grow(self.waves, members, support), support, clock, number)
-            if not last:
-                self.waves.trim(clock)
+        if not last:
+            self.waves.trim(clock, self._most_actions)
         changed = [self._report(number) for number in sorted(set(self.changed)) if number in self.files]
         dissolved, self.changed, self.dissolved = self.dissolved, [], []
         return changed, dissolved
@@ -87,6 +88,25 @@ class Campaigning(Stored):
     def current(self) -> list[Campaign]:
         """Eldest first."""
         return [self._report(number) for number in sorted(self.files)]
+
+    def acted_at(self) -> np.ndarray:
+        """For each account, when its campaign last acted."""
+        at = np.full(len(self.accounts), NEVER)
+        for file in self.files.values():
+            at[file["members"]] = file["last_at"]
+        return at
+
+    def keep(self, accounts: Renumbering) -> None:
+        """Call it after a tick. A campaign left with too few members is let go, and its case stays."""
+        self.waves.keep(accounts)
+        self.accounts.keep(accounts.kept)
+        new = accounts(np.arange(len(accounts.stays) + 1)).tolist()
+        files = {number: _renumbered(file, new) for number, file in self.files.items()}
+        lasting = [number for number, file in files.items() if len(file["members"]) >= FEWEST_LEFT]
+        numbers = Renumbering(np.isin(np.arange(len(self.campaigns)), lasting))
+        self.files = dict(enumerate(files[number] for number in numbers.kept.tolist()))
+        self.campaigns.keep(numbers.kept)
+        self.accounts["campaign"][:] = numbers(self.accounts["campaign"])
 
     def _read(self, new_waves: np.ndarray, support: Support, clock: float) -> None:
         log = self.waves.actions
@@ -225,6 +245,16 @@ class Campaigning(Stored):
             ties=[(place[a], place[b], weight) for a, b, weight in file["ties"]],
             absorbed=list(file["absorbed"]),
         )
+
+
+def _renumbered(file: _File, new: list[int]) -> _File:
+    """`new` is each account's row from now on, and ends with ABSENT."""
+    ties = [(new[a], new[b], weight) for a, b, weight in file["ties"]]
+    return file | {
+        "members": [new[row] for row in file["members"] if new[row] != ABSENT],
+        "ties": [tie for tie in ties if ABSENT not in tie[:2]],
+        "shared": [(*each[:5], new[each[5]]) for each in file["shared"]],
+    }
 
 
 def _score(file: _File) -> float:

@@ -6,12 +6,15 @@ import numpy as np
 import torch
 
 from graphstore.batch import Batch, Kind
+from graphstore.forgetting import Horizons, Renumbering
 from models.horfbot.model import Model
 from models.horfbot.scorer import Scorer
+from monitoring.casework.expiry import Expiry
 from monitoring.records import BOT, SUSCEPTIBLE
 from streams.alerting import Witness
 from streams.campaigning import Campaigning
 from streams.effects import Effects
+from streams.eviction import Eviction
 from streams.protection import Protection
 from streams.retention import Retention
 from streams.standing import Standing
@@ -32,7 +35,8 @@ class Detector(Standing):
         self.witness = Witness(self, model.card.threshold, model.card.shape.neighbours)
         self.suspicion = Suspicion(self, self.witness)
         self.protection = Protection(self, self.witness)
-        self.campaigning = Campaigning(self.store)
+        self.campaigning = Campaigning(self.store, retention.most_traces)
+        self.eviction = Eviction(self, retention)
         self.exact = True  # Has every account been scored since the last event?
 
     def apply(self, batch: Batch, effects: Effects) -> None:
@@ -78,6 +82,19 @@ class Detector(Standing):
         for kind, score in ((BOT, "bot_score"), (SUSCEPTIBLE, "susceptibility")):
             for row in rows[findings[f"{kind}_alert"][rows]].tolist():
                 effects.scores[kind][self.store.accounts.name(row)] = float(findings[score][row])
+        self.eviction.note_tick()
+        if self.eviction.due:  # Last, so that every account has had its chance to alert.
+            self._compact(effects, exact)
+
+    def keep(self, accounts: Renumbering, horizons: Horizons) -> None:
+        """Drop the other accounts and what has expired, and renumber the rows of every part."""
+        with self.held_still():
+            self.tally.evicted += int(np.count_nonzero(~accounts.stays[self.store.accounts.present()]))
+            self.store.keep(accounts, horizons)
+            for part in (self.features.table, self.findings, self.scorer, self.suspicion.table):
+                part.keep(accounts.kept)
+            self.protection.keep(self.contacts.keep(accounts, horizons.traces))
+            self.campaigning.keep(accounts)
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         super().restore(arrays, prefix)
@@ -85,3 +102,14 @@ class Detector(Standing):
             self.model_version, self.exact = self._model.version, False
             self.scorer = Scorer(self._model.forest, self.store, self.features, self._device)
             self.scorer.grow()
+
+    def _compact(self, effects: Effects, exact: bool) -> None:
+        eviction, most_cases = self.eviction, self._retention.most_cases
+        self.keep(eviction.choose(self.campaigning.acted_at()), eviction.horizons())
+        eviction.note_compaction()
+        effects.expiry = Expiry(self.now, eviction.expired_before, most_cases // 2, most_cases)
+        self.exact = exact
+        if exact:  # Those that stay have lost neighbours.
+            rows = self.scorer.score_all()
+            self.findings["bot_score"][:] = self.scorer.scores
+            self.protection.assess(rows, self.features.values[rows])

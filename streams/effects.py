@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from monitoring.cases import Cases
+from monitoring.casework.expiry import Expiry
 from monitoring.records import BOT, SUSCEPTIBLE, Alert, Associate, Campaign
 
 
@@ -18,6 +19,7 @@ class Effects:
     labels: dict[str, str] = field(default_factory=dict)
     active: dict[str, bool] = field(default_factory=dict)
     erased: list[str] = field(default_factory=list)
+    expiry: Expiry | None = None
 
     def write(self, cases: Cases, at: float, model: str) -> None:
         cases.settle(self.labels, at=at)
@@ -31,3 +33,5 @@ class Effects:
         cases.show(account for account, active in self.active.items() if active)
         cases.hide(account for account, active in self.active.items() if not active)
         cases.erase(self.erased)
+        if self.expiry:
+            cases.expire(self.expiry)

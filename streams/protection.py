@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphstore.forgetting import Renumbering
 from graphstore.snapshot import Stored
 from models.evidence import enough_evidence
 from models.targets.contacts import TargetClass
@@ -22,6 +23,12 @@ class Protection(Stored):
     def forget_erased(self) -> None:
         model = self.susceptibility
         model.drop(self._standing.contacts.erased(model.examples["pair"]), relearn=False)
+
+    def keep(self, pairs: Renumbering) -> None:
+        """An example goes with its pair, since no erasure could find it after that. Its lesson stays."""
+        model = self.susceptibility
+        model.drop(~pairs.stays[model.examples["pair"]], relearn=False)
+        model.examples["pair"][:] = pairs(model.examples["pair"])
 
     def learn(self) -> None:
         standing, contacts, model = self._standing, self._standing.contacts, self.susceptibility
@@ -54,6 +61,7 @@ class Protection(Stored):
         self.assess(rows, standing.features.current(rows))
         rows = rows[findings["susceptibility"][rows] >= SUSCEPTIBLE_FROM]
         findings["susceptible_alert"][rows] = True
+        findings["alerted_at"][rows] = standing.now
         order = np.argsort(person, kind="stable")
         starts, stops = (np.searchsorted(person[order], rows, side) for side in ("left", "right"))
         bots = [bot[order[start:stop]] for start, stop in zip(starts, stops, strict=True)]

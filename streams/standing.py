@@ -54,6 +54,7 @@ class Standing(Stored):
             susceptibility=np.float32(np.nan),
             bot_alert=np.bool_(False),
             susceptible_alert=np.bool_(False),
+            alerted_at=np.float64(NEVER),
         )
         self.tally = Tally()
         self.clock = float(NEVER)

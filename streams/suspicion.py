@@ -65,7 +65,7 @@ class Suspicion(Stored):
         for row, suspect in zip(rows[held], witness.suspects(rows[held], votes[:, held]), strict=True):
             earlier = int(self.table["alerts"][row])
             if alert := bot_alert(suspect, norms, at=standing.now, model=model, round=earlier):
-                findings["bot_alert"][row] = True
+                findings["bot_alert"][row], findings["alerted_at"][row] = True, standing.now
                 self.table["alerts"][row] += 1
                 self.table["excused"][row] |= abuse_topics(suspect) if earlier else 0
                 alerts.append(alert)

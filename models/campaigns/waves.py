@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphstore.forgetting import Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
@@ -34,7 +35,7 @@ class Waves(Stored):
             at=np.float64(NEVER),
             latest=np.float64(NEVER),
             deed=np.uint64(0),
-            account=np.int32(ABSENT),  # ABSENT once erased.
+            account=np.int32(ABSENT),  # ABSENT once erased or evicted.
             target=np.int32(ABSENT),
             subject=np.int32(ABSENT),
             signal=np.uint8(0),
@@ -79,16 +80,22 @@ class Waves(Stored):
         log.blank(rows, "at", "deed", "account", "target", "signal")
         self.accounts.blank(accounts[accounts < len(self.accounts)])
 
-    def trim(self, clock: float) -> None:
+    def keep(self, accounts: Renumbering) -> None:
+        """The others' actions stay nameless until the next trim, so that no wave has to be read again."""
+        for named in (self.actions["account"], self.actions["target"]):
+            named[:] = accounts(named)
+        self.accounts.keep(accounts.kept)
+
+    def trim(self, clock: float, most: int = UNLIMITED) -> None:
         """Forget old actions when it is time to. The rest count as unread."""
         if self.trimmed_at == NEVER:
             self.trimmed_at = clock
-        log = self.actions
-        if len(log) <= MOST_ACTIONS and not clock > self.trimmed_at + RETENTION / 2:
+        log, most = self.actions, min(most, MOST_ACTIONS)
+        if len(log) <= most and not clock > self.trimmed_at + RETENTION / 2:
             return
         self.trimmed_at = clock
-        rows = np.flatnonzero(log["at"] >= clock - RETENTION)
-        if (surplus := len(rows) - 2 * MOST_ACTIONS // 3) > 0:
+        rows = np.flatnonzero((log["at"] >= clock - RETENTION) & (log["account"] != ABSENT))
+        if (surplus := len(rows) - 2 * most // 3) > 0:
             rows = np.sort(rows[np.argsort(log["at"][rows], kind="stable")[surplus:]])
         if len(rows) == len(log):
             return

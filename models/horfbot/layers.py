@@ -64,6 +64,12 @@ class LayerCache(Stored):
     def erase(self, rows: np.ndarray) -> None:
         self._cache[:, self._tensor(rows)] = self._blank.to(self._cache.dtype)
 
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop every other account, and renumber. It works in place, since the room will fill again."""
+        for cache in self._cache:
+            cache[: len(rows)] = cache.index_select(0, self._tensor(rows))
+        self._size = len(rows)
+
     def encode(self, rows: np.ndarray, x: np.ndarray) -> None:
         """Step 1: from the accounts' own features."""
 

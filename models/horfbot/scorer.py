@@ -98,6 +98,10 @@ class Scorer(Stored):
         self.table.blank(rows)
         self.layers.erase(rows)
 
+    def keep(self, rows: np.ndarray) -> None:
+        self.table.keep(rows)
+        self.layers.keep(rows)
+
     def grow(self) -> None:
         self.table.grow_to(len(self._store.accounts))
         self._features.table.grow_to(len(self.table))

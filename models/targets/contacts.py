@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from graphstore.batch import UNDATED, mix
+from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.relation import FOREVER
 from graphstore.snapshot import Stored
@@ -72,8 +73,9 @@ class Contacts(Stored):
         with_bot = known[bot] & (bot != ABSENT)
         bot, person = bot[with_bot], person[with_bot]
         rows = self._rows(bot, person)
-        self.pairs["approached_at"][rows] = store.first_followed(bot, person)
-        self.pairs["followed_at"][rows] = store.first_followed(person, bot)
+        # The store may have forgotten a follow that has ended.
+        np.minimum.at(self.pairs["approached_at"], rows, store.first_followed(bot, person))
+        np.minimum.at(self.pairs["followed_at"], rows, store.first_followed(person, bot))
         self.news = np.union1d(self.news, rows)
 
     def take_news(self) -> np.ndarray:
@@ -89,6 +91,24 @@ class Contacts(Stored):
     def erase(self, accounts: np.ndarray) -> None:
         pairs = self.pairs
         pairs.blank(np.flatnonzero(np.isin(pairs["bot"], accounts) | np.isin(pairs["person"], accounts)))
+
+    def keep(self, accounts: Renumbering, horizon: Horizon) -> Renumbering:
+        """Follow the store's `keep`. A pair stays while the store has a follow of it, or it is recent."""
+        pairs, store = self.pairs, self._store
+        bot, person = pairs["bot"], pairs["person"]
+        bot[:], person[:] = accounts(bot), accounts(person)
+        whole = (bot != ABSENT) & (person != ABSENT)
+        linked = whole.copy()
+        ends = bot[whole], person[whole]
+        linked[whole] = np.minimum(store.first_followed(*ends), store.first_followed(*ends[::-1])) < FOREVER
+        began_at = self.began_at(slice(None))
+        at = np.maximum(pairs["answered_at"], np.where(began_at < FOREVER, began_at, NEVER))
+        rows = Renumbering(linked | horizon.spares(whole & ~linked, at, self.index.keys))
+        self.index.keep(rows.kept)
+        pairs.keep(rows.kept)
+        self.accounts.keep(accounts.kept)
+        self.news = rows(self.news[rows.stays[self.news]]).astype(np.int64)
+        return rows
 
     def erased(self, rows: np.ndarray) -> np.ndarray:
         return self.pairs["bot"][rows] == ABSENT
