@@ -113,7 +113,7 @@ def give_verdicts(ordeal: Ordeal, accounts: list[str]) -> None:
 
 
 def campaign(folder: Path, kills: int, events: int, seed: int, kafka: str | None) -> list[dict[str, Any]]:
-    """One row for each way of running. Verdicts change alerts, so with them only the graph must be the same."""
+    """One row for each way of running. Verdicts change alerts, so then only the graph is compared."""
     recording, log = folder / "events.jsonl.gz", folder / "setup.log"
     size = ["--accounts", str(events // 30), "--events", str(events), "--seed", str(seed)]
     complete(["simulate", *size, "--bot-share", "0.15", "--out", str(recording)], log)

@@ -78,4 +78,12 @@ DailyBudget = Annotated[
     int, _setting("daily_budget", "Cases of each kind that a day adds to the queue.", min=1)
 ]
 
+MaxAccounts = Annotated[
+    int | None,
+    _setting("max_accounts", "Evict the longest idle beyond this many; at first 2,000,000.", min=1),
+]
+RetentionDays = Annotated[
+    float | None, _setting("retention_days", "Let posts and likes go after this long; at first 90.", min=1e-3)
+]
+
 HOST, PORT, DAILY_BUDGET = "127.0.0.1", 8460, 200

@@ -10,8 +10,10 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import msgspec
 import torch
 
+from graphstore.snapshot import replacing
 from graphstore.table import NEVER
 from lurewatch.attending import Standby
 from lurewatch.terminal import progress_bar
@@ -23,8 +25,9 @@ from streams.detector import Detector
 from streams.enrich import Enriched
 from streams.pipeline import Pipeline
 from streams.recordings import Recordings
+from streams.retention import Retention
 from streams.sequencer import LEAP, Step
-from streams.state import StateFolder
+from streams.state import StateError, StateFolder
 
 READ_SIZE = 4 << 20
 
@@ -37,6 +40,8 @@ def open_pipeline(
     checkpoint_every: int | None = None,
     *,
     standby: bool = False,
+    max_accounts: int | None = None,
+    retention_days: float | None = None,
 ) -> Iterator[Pipeline]:
     with ExitStack() as stack:
         chosen, given = _prepare(device), Model.load(model_folder) if model_folder else None
@@ -46,8 +51,15 @@ def open_pipeline(
         model = given or model_of(folder)
         if folder and (given or not Model.is_in(folder.model)):
             model.save(folder.model)
+        kept = retention_of(folder)
+        retention = Retention(max_accounts or kept.max_accounts, retention_days or kept.days)
+        if folder and (retention != kept or not folder.retention.exists()):
+            with replacing(folder.retention) as file:
+                file.write(msgspec.json.encode(retention))
         database = stack.enter_context(Database(folder.database if folder else None))
-        pipeline = Pipeline(lambda: Detector(model, chosen), Storage(database, folder, checkpoint_every))
+        pipeline = Pipeline(
+            lambda: Detector(model, chosen, retention), Storage(database, folder, checkpoint_every)
+        )
         stack.callback(pipeline.rest)
         yield pipeline
 
@@ -57,13 +69,28 @@ def open_standby(folder: StateFolder, device: str) -> Iterator[Standby]:
     chosen = _prepare(device)
     with Database(folder.database) as database:
         storage = Storage(database, folder)
-        standby = Standby(folder, lambda: Pipeline(lambda: Detector(model_of(folder), chosen), storage))
+        standby = Standby(
+            folder,
+            lambda: Pipeline(lambda: Detector(model_of(folder), chosen, retention_of(folder)), storage),
+        )
         yield standby
         standby.attend(leaving=True)
 
 
 def model_of(folder: StateFolder | None) -> Model:
     return Model.load(folder.model if folder and Model.is_in(folder.model) else STARTER)
+
+
+def retention_of(folder: StateFolder | None) -> Retention:
+    """A state remembers it, or a `serve` that was not told of a raised cap would evict accounts."""
+    if not (folder and folder.retention.exists()):
+        return Retention()
+    try:
+        return msgspec.json.decode(folder.retention.read_bytes(), type=Retention)
+    except msgspec.DecodeError as error:
+        raise StateError(
+            f"{folder.retention} is damaged ({error}). Remove it, and give its settings again."
+        ) from error
 
 
 def _prepare(device: str) -> torch.device:

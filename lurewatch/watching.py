@@ -21,7 +21,7 @@ from streams.pipeline import Pipeline
 
 class Watch:
     def __init__(self, pipeline: Pipeline, feed: Feed, log: Log, intake: Intake) -> None:
-        self._pipeline, self._feed, self._log, self._intake = pipeline, feed, log, intake
+        self._pipeline, self._feed, self._log, self.intake = pipeline, feed, log, intake
 
     @classmethod
     @contextmanager
@@ -32,7 +32,7 @@ class Watch:
 
     def run(self, workers: Executor) -> None:
         """Until the source is drained, or a signal comes. Either way the state is left whole."""
-        pipeline, intake, halting = self._pipeline, self._intake, threading.Event()
+        pipeline, intake, halting = self._pipeline, self.intake, threading.Event()
 
         def detect(enriched: Enriched) -> None:
             if enriched.rejected:
@@ -42,9 +42,10 @@ class Watch:
             if intake.stopping.is_set() and intake.behind:
                 halting.set()
 
-        with stop_requests(intake.stopping) as requests, intake.running():
+        with stop_requests(intake.stopping), intake.running():
             run_agents(frame_chunks(self._log, pipeline.positions.get(LOG)), workers, detect, halting)
-        if requests:
+            stopped = intake.stopping.is_set()
+        if stopped:
             pipeline.close()
         else:
             pipeline.finish()

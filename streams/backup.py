@@ -33,9 +33,9 @@ def back_up(source: StateFolder, out: Path) -> None:
                     held.backup(made)
             except sqlite3.Error as error:
                 raise StateError(f"Cannot copy {source.database}: {error}") from error
-            for folder, pattern in ((source.model, "*"), (source.log, "*.frame")):
-                for path in sorted(folder.glob(pattern)):
-                    _copy(path, copy.path / folder.name)
+            for pattern in (source.retention.name, f"{source.model.name}/*", f"{source.log.name}/*.frame"):
+                for path in sorted(source.path.glob(pattern)):
+                    _copy(path, copy.path / path.parent.relative_to(source.path))
         copy.path.replace(out)
 
 

@@ -6,14 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
 from graphstore.batch import Kind
-from graphstore.relation import Side
-from graphstore.table import NEVER
 from monitoring.cases import Cases
 from monitoring.journal import Journal
-from monitoring.metrics import Readings, TickReport
+from monitoring.metrics import TickReport
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
 from streams import parsing
@@ -24,6 +20,7 @@ from streams.effects import Effects
 from streams.enrich import Enriched
 from streams.journalled import journal_steps
 from streams.live.log import Log
+from streams.readings import read
 from streams.sequencer import Sequencer, Step
 from streams.state import StateError
 
@@ -53,7 +50,7 @@ class Pipeline:
         self._reached: dict[str, tuple[Chunk, int]] = {}
         self._working = threading.RLock()  # The journal is also applied from another thread.
         self._between_ticks, self._broken = True, False
-        self.readings = self._read()
+        self.readings = read(self.detector)
         self.before_step: Callable[[Step], None] = lambda _: None
         self.after_tick: Callable[[TickReport], None] = lambda report: None
 
@@ -186,26 +183,9 @@ class Pipeline:
             self.rejections.add([Rejected(bad.source, bad.line, bad.reason) for bad in rejected])
             effects.write(self.cases, self.detector.now, self.detector.model_version)
             self._journal.erase(effects.erased)
-        self.readings = self._read()
+        self.readings = read(self.detector)
 
     def _save_if_due(self) -> None:
         if self._checkpointer and self._checkpointer.is_due():
             self._settle_positions(list(self._reached))
             self._checkpointer.save_in_background()
-
-    def _read(self) -> Readings:
-        """All but the counts of cases, which moderators change between ticks."""
-        detector = self.detector
-        tally, store = detector.tally, detector.store
-        return Readings(
-            events={kind.name.lower(): int(tally.rows[kind]) for kind in Kind if kind < Kind.TICK},
-            duplicates=tally.duplicates,
-            skipped=int(tally.rows[Kind.SKIPPED]),
-            rejected=int(tally.rows[Kind.REJECTED]),
-            accounts=len(store.accounts) - int(np.count_nonzero(store.accounts.table["erased"])),
-            follows=int(store.follows.accounts["degree"][:, Side.OUT].sum()),
-            scored_accounts=int(np.count_nonzero(~np.isnan(detector.findings["bot_score"]))),
-            clock=None if detector.clock == NEVER else detector.clock,
-            ticks=detector.ticks,
-            simulated=detector.simulated,
-        )

@@ -27,6 +27,7 @@ class StateFolder:
         self.path = path
         self.database = path / "cases.sqlite"
         self._met_damage = False
+        self.retention = path / "retention.json"
         self.log = path / "log"
         self.model = path / "model"  # A copy of the one that made the cached layers and the alerts.
 

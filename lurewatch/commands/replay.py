@@ -27,6 +27,8 @@ def replay(
     ] = False,
     as_json: options.AsJson = False,
     checkpoint_every: options.CheckpointEvery = None,
+    max_accounts: options.MaxAccounts = None,
+    retention_days: options.RetentionDays = None,
     daily_budget: options.DailyBudget = options.DAILY_BUDGET,
     device: options.DeviceOption = options.Device.AUTO,
     host: options.Host = options.HOST,
@@ -46,7 +48,16 @@ def replay(
         from lurewatch.attending import Attendant
 
         stack.enter_context(run.stopped_by_sigterm())
-        pipeline = stack.enter_context(run.open_pipeline(state, model, device, checkpoint_every))
+        pipeline = stack.enter_context(
+            run.open_pipeline(
+                state,
+                model,
+                device,
+                checkpoint_every,
+                max_accounts=max_accounts,
+                retention_days=retention_days,
+            )
+        )
         running = True
         attendant = Attendant(lambda: pipeline.catch_up(log_ended=not running))
         with attendant.on_duty(), ExitStack() as server:
