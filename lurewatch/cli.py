@@ -6,7 +6,7 @@ import sys
 import typer
 
 from graphstore.errors import LurewatchError
-from lurewatch.commands import export, modelling, recordings, replay, state, watch
+from lurewatch.commands import export, modelling, publish, recordings, replay, state, watch
 from lurewatch.terminal import LogHandler, say
 from monitoring.errors import MonitoringError
 
@@ -20,6 +20,7 @@ for command in (
     replay.demo,
     replay.replay,
     watch.watch,
+    publish.publish,
     state.serve,
     export.export,
     state.erase,

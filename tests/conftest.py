@@ -47,3 +47,14 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=executable, args=quiet)
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """One broker for all tests. Each takes its own topics from `new_topic`."""
+    from tests.harness.broker import MISSING, Broker, kafka_libs
+
+    if not (libs := kafka_libs()):
+        _skip_outside_ci(MISSING)
+    with Broker(tmp_path_factory.mktemp("kafka"), libs) as broker:
+        yield broker

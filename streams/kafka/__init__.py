@@ -1,0 +1,1 @@
+"""Apache Kafka as a source, a destination, and the way between enrich workers and the detector."""
