@@ -46,7 +46,7 @@ class Posts(Stored):
         self.content = Table(
             post=np.int32(ABSENT),
             version=np.uint64(NO_KEY),
-            target=np.int32(ABSENT),
+            target=np.int32(ABSENT),  # Below ABSENT once that account has no row: see `keep`.
             about=np.uint64(NO_KEY),  # The post that it reposts, quotes or answers.
             signals=np.zeros(len(SIGNALS), np.float32),
             language=np.uint32(0),
@@ -109,8 +109,12 @@ class Posts(Stored):
         self.ids.blank(rows, "at")
         return self.ids["author"][rows], addressed
 
-    def keep(self, accounts: Renumbering, traces: Horizon) -> None:
-        """Keep these accounts' windows, and for a while the ids that have left them or were deleted."""
+    def keep(self, accounts: Renumbering, keys: np.ndarray, traces: Horizon) -> None:
+        """Keep these accounts' windows, and for a while the ids that have left them or were deleted.
+
+        A dropped target gets a negative number from its key. Were it forgotten, the author would seem to aim
+        only at the few accounts that are left.
+        """
         ids, author = self.ids, accounts(self.ids["author"])
         windowed = np.zeros(len(ids), np.bool_)
         windowed[self.windows.newest(accounts.kept, ids["at"], WINDOW).refs] = True
@@ -123,8 +127,10 @@ class Posts(Stored):
         ids.keep(rows.kept)
         self.content["post"][:] = rows(self.content["post"])
         self._pack()
-        for named in (self.content["target"], self.mentions.rows.values):
-            named[:] = accounts(named)
+        self.mentions.rows.values[:] = accounts(self.mentions.rows.values)
+        target, stand_ins = self.content["target"], ABSENT - 1 - (keys >> np.uint64(34)).astype(np.int32)
+        old = target[target > ABSENT]
+        target[target > ABSENT] = np.where(accounts.stays[old], accounts(old), stand_ins[old])
 
     def window(self, accounts: np.ndarray, before: np.ndarray | None = None) -> Entries:
         """The accounts' posts, newest first, as references to slots."""
@@ -145,12 +151,12 @@ class Posts(Stored):
     def _addressed(self, slots: np.ndarray) -> Addressed:
         mentions = self.mentions.rows.take(slots)
         accounts = np.concatenate([self.content["target"][slots], mentions.values])
-        slots = np.concatenate([slots, np.repeat(slots, mentions.lengths)])[accounts != ABSENT]
+        slots = np.concatenate([slots, np.repeat(slots, mentions.lengths)])[accounts > ABSENT]
         rows = self.content["post"][slots]
         return Addressed(
             self.content["version"][slots],
             self.ids["author"][rows],
-            accounts[accounts != ABSENT],
+            accounts[accounts > ABSENT],
             self.ids["at"][rows],
         )
 

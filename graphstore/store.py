@@ -139,7 +139,7 @@ class GraphStore(Stored):
         authors, addressed = self.posts.expire(accounts.kept, horizons.content)
         self.accounts.table["events"][authors] += 1
         self._withdraw(addressed)
-        self.posts.keep(accounts, horizons.traces)
+        self.posts.keep(accounts, self.accounts.index.keys, horizons.traces)
         self.interactions.keep(accounts, self._recent(accounts, horizons.content), horizons.traces)
         for relation in (self.follows, self.blocks):
             relation.keep(accounts, np.ones(len(relation.links), np.bool_), horizons.traces)

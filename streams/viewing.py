@@ -186,5 +186,5 @@ def _post(detector: Detector, slot: int) -> PostView:
         kind=next((kind for flag, kind in _POST_KINDS.items() if flags & flag), "post"),
         text=body.text,
         urls=body.urls,
-        target=None if target == ABSENT else names[target],
+        target=None if target <= ABSENT else names[target],
     )
