@@ -1,0 +1,1 @@
+"""The Grafana dashboards. `python -m monitoring.grafana` writes them; it needs the `dev` extra."""
