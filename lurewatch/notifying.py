@@ -59,5 +59,6 @@ def _announcers(
     urls = dict.fromkeys(api_url(checked_url(member, "alertmanager_url")) for member in members)
     endpoints = [stack.enter_context(closing(Endpoint(url))) for url in urls]
     return [
-        Announcer(database, each, console_url=console_url, daily_budget=daily_budget) for each in endpoints
+        Announcer(database, endpoint, member=member, console_url=console_url, daily_budget=daily_budget)
+        for member, endpoint in enumerate(endpoints, 1)
     ]

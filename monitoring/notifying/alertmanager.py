@@ -52,11 +52,12 @@ class Announcer:
         database: Database,
         endpoint: Endpoint,
         *,
+        member: int,
         console_url: str | None,
         daily_budget: int,
         now: Callable[[], float] = time.time,
     ) -> None:
-        self.name = f"Alertmanager at {endpoint.host}"
+        self.name = f"Alertmanager {member} at {endpoint.host}"  # Behind a proxy, members share a host.
         self.sent = 0
         self._database = database
         self._endpoint = endpoint

@@ -1,4 +1,4 @@
-"""A thread for each destination, which retries with back-off, and sends only while it holds that one's lock."""
+"""A thread for each destination. It retries with back-off, and sends only while it holds a file lock."""
 
 import fcntl
 import logging

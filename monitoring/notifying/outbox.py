@@ -20,6 +20,9 @@ _NEWEST = "(SELECT coalesce(max(position), 0) FROM alerts)"
 _NEXT = """
     SELECT position, body, done FROM alerts LEFT JOIN campaigns_tried ON sink = :sink AND campaign = id
     WHERE position > :done ORDER BY position LIMIT :limit"""
+_FORGET_EXPIRED = """
+    DELETE FROM campaigns_tried WHERE campaign NOT IN (SELECT id FROM campaigns)
+        AND campaign NOT IN (SELECT id FROM former_campaigns)"""
 
 
 class Parcel(NamedTuple):
@@ -64,6 +67,8 @@ class Outbox:
                 "UPDATE cursors SET done = max(done, ?) WHERE sink = ?", (parcel.last_position, self._sink)
             )
             self._note_campaigns(connection, parcel, done=True)
+            if parcel.campaigns:
+                connection.execute(_FORGET_EXPIRED)
 
     def _next(self, connection: Connection, limit: int) -> Parcel | None:
         cursor = connection.execute("SELECT done, tried FROM cursors WHERE sink = ?", (self._sink,))
