@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -101,7 +102,12 @@ class Database:
             self._writer.execute("INSERT INTO search (search) VALUES ('rebuild')")
             # secure_delete misses the copies that a row left behind when it moved between pages.
             self._writer.execute("VACUUM")
-            blocked = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            # SQLite does not wait for another connection's own checkpoint, whatever the busy timeout.
+            deadline = time.monotonic() + self._busy_seconds
+            while blocked := self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(0.05)
         if blocked:
             raise MonitoringError(
                 f"deleted data is still in {self._name}, because another program is reading it;"

@@ -90,7 +90,12 @@ def _listen(host: str, port: int) -> socket.socket:
         # To the socket, an empty host means every interface.
         raise MonitoringError("--host is empty; give an address, such as 127.0.0.1")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+        # Connections inherit it. Without it, each reply on a kept connection waits 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise MonitoringError(

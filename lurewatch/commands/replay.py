@@ -11,6 +11,7 @@ import typer
 
 from lurewatch import options
 from lurewatch.commands.recordings import open_recordings, write_simulation
+from lurewatch.settings import load_settings
 from lurewatch.terminal import say
 
 
@@ -60,15 +61,17 @@ def replay(
         )
         running = True
         attendant = Attendant(lambda: pipeline.catch_up(log_ended=not running))
-        with attendant.on_duty(), ExitStack() as server:
+        with ExitStack() as services:
+            url = None
             if serve:
-                from lurewatch.serving import Address, serving, stay_up
+                from lurewatch.services import Services
+                from lurewatch.serving import Address, stay_up
 
-                address = Address(host, port)
-                url = server.enter_context(
-                    serving(lambda: pipeline, lambda: running, attendant, address, daily_budget)
-                )
+                wanted = Services(Address(host, port), daily_budget, load_settings(config))
+                url = services.enter_context(wanted.beside(lambda: pipeline, lambda: running, attendant))
                 say(f"Serving {url}/")
+            else:
+                services.enter_context(attendant.on_duty())
             try:
                 run.play(pipeline, recordings, workers, speed)
             except KeyboardInterrupt:
@@ -77,7 +80,7 @@ def replay(
             running = False
             workers.shutdown()
             summary.show(pipeline, time.monotonic() - began, as_json, state, daily_budget)
-            if serve:
+            if url:
                 stay_up(url, attendant)
         if pipeline.unsaved:
             pipeline.close()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lurewatch import options
+from lurewatch.settings import Settings, load_settings
 from lurewatch.terminal import say
 
 if TYPE_CHECKING:
@@ -31,30 +32,35 @@ def serve(
     """Serve the console, the API and /metrics over a stored state."""
     from streams.state import StateFolder
 
-    folder = StateFolder.existing(state)
+    folder, settings = StateFolder.existing(state), load_settings(config)
     from lurewatch.run import stopped_by_sigterm
     from lurewatch.serving import Address, stay_up
 
-    with stopped_by_sigterm(), serving_state(folder, device, Address(host, port), daily_budget) as served:
+    with (
+        stopped_by_sigterm(),
+        serving_state(folder, device, Address(host, port), daily_budget, settings) as served,
+    ):
         stay_up(*served)
 
 
 @contextmanager
 def serving_state(
-    folder: "StateFolder", device: str, address: "Address", daily_budget: int
+    folder: "StateFolder",
+    device: str,
+    address: "Address",
+    daily_budget: int,
+    settings: Settings | None = None,
 ) -> Iterator[tuple[str, "Attendant"]]:
     """Yields the URL, and the thread that applies the journal."""
     from lurewatch.attending import Attendant
     from lurewatch.run import open_standby
-    from lurewatch.serving import serving
+    from lurewatch.services import Services
 
     with open_standby(folder, device) as standby:
         attendant = Attendant(standby.attend)
-        server = serving(
-            lambda: standby.pipeline, lambda: standby.beside_a_pipeline, attendant, address, daily_budget
-        )
-        with attendant.on_duty(), server as url:
-            yield url, attendant
+        services = Services(address, daily_budget, settings or Settings())
+        with services.beside(lambda: standby.pipeline, lambda: standby.beside_a_pipeline, attendant) as url:
+            yield str(url), attendant
 
 
 def erase(

@@ -4,13 +4,16 @@ import time
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lurewatch import options
 from lurewatch.settings import load_settings
 from lurewatch.terminal import say
+
+if TYPE_CHECKING:
+    from streams.detector import Detector
 
 
 class Role(StrEnum):
@@ -39,6 +42,8 @@ def watch(
     as_json: options.AsJson = False,
     model: options.ModelFolder = None,
     checkpoint_every: options.CheckpointEvery = None,
+    max_accounts: options.MaxAccounts = None,
+    retention_days: options.RetentionDays = None,
     daily_budget: options.DailyBudget = options.DAILY_BUDGET,
     device: options.DeviceOption = options.Device.AUTO,
     host: options.Host = options.HOST,
@@ -63,28 +68,44 @@ def watch(
         raise typer.BadParameter("a live run needs a folder to keep its place in", param_hint="--state")
     from streams.workers import enrich_workers
 
+    watched: list[Detector] = []  # The source opens first, so that a wrong URL fails before the model loads.
+
+    def wanted(count: int) -> list[str]:
+        from streams.wanting import wanted_profiles
+
+        return wanted_profiles(watched[0], count)
+
     with ExitStack() as stack:
         feed = stack.enter_context(
-            sources.open_feed(source, settings, packed=role == Role.DETECT, stop_at_end=stop_at_end)
+            sources.open_feed(
+                source, settings, packed=role == Role.DETECT, stop_at_end=stop_at_end, wanted=wanted
+            )
         )
         workers = stack.enter_context(enrich_workers(0 if role == Role.DETECT else None))
         from lurewatch import run, summary
         from lurewatch.attending import Attendant
-        from lurewatch.serving import Address, serving
+        from lurewatch.services import Services
+        from lurewatch.serving import Address
         from lurewatch.watching import Watch
 
         stack.enter_context(run.stopped_by_sigterm())
         pipeline = stack.enter_context(
-            run.open_pipeline(state, model, device, checkpoint_every, standby=standby)
+            run.open_pipeline(
+                state,
+                model,
+                device,
+                checkpoint_every,
+                standby=standby,
+                max_accounts=max_accounts,
+                retention_days=retention_days,
+            )
         )
         watching = stack.enter_context(Watch.opened(pipeline, feed, record))
-        attendant = Attendant(pipeline.catch_up)
-        stack.enter_context(attendant.on_duty())
-        if serve:
-            address = Address(host, port, or_any_port=port == options.PORT)
-            url = stack.enter_context(
-                serving(lambda: pipeline, lambda: True, attendant, address, daily_budget)
-            )
+        watched.append(pipeline.detector)
+        address = Address(host, port, or_any_port=port == options.PORT) if serve else None
+        services = Services(address, daily_budget, settings, feed.sinks, watching.intake)
+        attendant = Attendant(pipeline.catch_up, failed=watching.intake.stopping)
+        if url := stack.enter_context(services.beside(lambda: pipeline, lambda: True, attendant)):
             say(f"The console is at {url}/ and the metrics at {url}/metrics.", "bold")
         say(f"Watching {feed.source.name}. Press Ctrl-C to stop.")
         watching.run(workers)
