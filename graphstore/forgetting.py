@@ -36,7 +36,8 @@ class Horizon(NamedTuple):
         >>> Horizon(before=9.0, least=2, most=5).outlived(np.array([3.0, 1, 2]), np.arange(3)).tolist()
         [False, True, False]
         """
-        count = min(max(np.count_nonzero(at < self.before), len(at) - self.most), len(at) - self.least)
+        old = int(np.count_nonzero(at < self.before))
+        count = min(max(old, len(at) - self.most), len(at) - self.least)
         if count <= 0:
             return np.zeros(len(at), np.bool_)
         edge = np.partition(at, count - 1)[count - 1]

@@ -89,8 +89,8 @@ class GraphStore(Stored):
     @property
     def size(self) -> int:
         """Rows of every kind, which is what a `keep` costs."""
-        parts = (self.seen, self.accounts, self.posts.ids, *(each.links for each in self._relations))
-        return sum(map(len, parts))
+        links = sum(len(relation.links) for relation in self._relations)
+        return len(self.seen) + len(self.accounts) + len(self.posts.ids) + links
 
     def advance(self, clock: float) -> None:
         """Mark a tick. `now` rises even if the clock does not, so it also orders what came undated."""
