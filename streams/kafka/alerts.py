@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 from confluent_kafka import KafkaException, TopicPartition
 
@@ -35,8 +35,10 @@ class AlertTopic:
                     self._sender.send(notice.body, key=notice.id)
             self._sender.confirm()
         except Undelivered:
-            # What the old producer still holds must not arrive after the next try has read the tail.
-            self._sender = Sender(self._cluster, self._topic, _TRY_SECONDS)
+            # What is still queued must not arrive after the next try has read the tail.
+            with suppress(Undelivered):
+                self._sender.confirm()
+            self._sender = Sender(self._cluster, self._topic, _TRY_SECONDS)  # Some faults end a producer.
             raise
 
     def _latest_ids(self, count: int) -> set[bytes | None]:

@@ -77,15 +77,13 @@ class Cluster:
         self.topics = topics
         self.config: dict[str, Any] = {**_CLIENT, **security, "bootstrap.servers": topics.servers}
         self._retention_ms = max(1, round(retention_days * 86_400_000))
-        self._faults: dict[int, str] = {}
-        faults = self._faults
+        faults: dict[int, str] = {}
+        noting: dict[str, Any] = {"error_cb": lambda error: faults.update({error.code(): error.str()})}
         try:
-            self._admin = AdminClient(
-                self.config | {"error_cb": lambda error: faults.update({error.code(): error.str()})}
-            )
+            self._admin = AdminClient(self.config | noting)
         except KafkaException as error:
             raise SourceError(f"A Kafka setting is wrong: {reason(error)}") from error
-        self._greet()
+        self._greet(faults)
 
     def consumer(self, config: Mapping[str, Any] | None = None) -> Consumer:
         # The client insists on a group. A consumer that is given its partitions never joins it.
@@ -132,9 +130,8 @@ class Cluster:
         )
         return {place.partition: place.offset for place in asked[group].result().topic_partitions}
 
-    def _greet(self) -> None:
-        servers, faults = self.topics.servers, self._faults
-        deadline = time.monotonic() + START_SECONDS
+    def _greet(self, faults: Mapping[int, str]) -> None:
+        servers, deadline = self.topics.servers, time.monotonic() + START_SECONDS
         while True:
             try:
                 self._admin.list_topics(self.topics.events, timeout=1)

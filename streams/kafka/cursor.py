@@ -62,12 +62,13 @@ class Cursor:
         expected, place = self.reached[partition], f"{self._topic}, partition {partition}"
         if offset < expected:
             self._gaps.append(
-                f"Kafka has lost the end of {place}: offset {expected} is gone, and reading resumes at {offset}."
+                f"Kafka has lost the end of {place}. Reading goes back from offset {expected} to {offset}."
             )
             return
-        # Each fetch brings the partition's first offset. Jumps above it are markers or compaction.
+        # Each fetch brings the partition's first offset, or -1 if it failed. Above it, nothing is dropped:
+        # jumps there are transaction markers or compaction.
         first, _ = self._consumer.get_watermark_offsets(TopicPartition(self._topic, partition), cached=True)
-        if (resumed := min(first, offset)) > expected:
+        if (resumed := min(first, offset) if first >= 0 else offset) > expected:
             self._gaps.append(
                 f"Kafka dropped {resumed - expected:,} messages of {place} before they were read"
                 f" (offsets {expected} to {resumed - 1})."

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class DeadLetters:
-    """A letter that Kafka refuses never stops the run: the state's `rejected` export lists it all the same."""
+    """A letter that Kafka refuses never stops the run: `export rejected` lists it all the same."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._sender = Sender(cluster, cluster.topics.dead, _RETRY_SECONDS)

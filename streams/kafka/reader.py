@@ -61,7 +61,7 @@ class Reader:
         if keys[0] not in known and any(key.startswith(of_topic) for key in known):
             yield Haul(
                 gap=f"The topic {self._topic} is not the one that was read before: it was deleted and created"
-                " again, or this is another cluster. What was unread is lost; reading starts from the beginning."
+                " again, or this is another cluster. What was unread is lost, and reading starts over."
             )
         starts = {partition: known.get(keys[partition], start) for partition, start in extent.starts.items()}
         goal = None

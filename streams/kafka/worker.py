@@ -68,7 +68,10 @@ class Member:
         self._sender = Sender(cluster, cluster.topics.enriched, patience=0)
         self._dead_letters = DeadLetters(cluster)
         self._consumer = cluster.consumer(_GROUP | {"group.id": cluster.topics.worker_group(topic_id)})
-        self._start_over({})
+        self._cursor = Cursor(self._consumer, self._topic, {})
+        self._records: list[Record] = []
+        self._delivered: dict[int, int] = {}
+        self._committed: dict[int, int] = {}
         self._consumer.subscribe([self._topic], on_assign=self._on_assign, on_revoke=self._on_revoke)
 
     def close(self) -> None:
@@ -158,5 +161,5 @@ class Member:
 
     def _start_over(self, committed: dict[int, int]) -> None:
         self._cursor = Cursor(self._consumer, self._topic, committed)
-        self._records: list[Record] = []
+        self._records = []
         self._delivered = self._committed = committed

@@ -172,6 +172,8 @@ def _check_posts(batch: Batch) -> None:
 def _check_facts(batch: Batch) -> None:
     _require(len(batch.texts) == len(batch.facts), "its texts do not match its profiles")
     _require(not np.isinf(batch.facts).any(), "a fact is infinite")
-    for name, choices in (("status", STATUSES), ("label", LABELS)):
+    for kind, name, choices in ((Kind.STATUS, "status", STATUSES), (Kind.LABEL, "label", LABELS)):
         column = batch.facts[:, FACTS.index(name)]
+        stated = column[batch.events["detail"][batch.events["kind"] == kind]]
+        _require(not np.isnan(stated).any(), f"a {name} is missing")
         _require((np.isnan(column) | np.isin(column, range(len(choices)))).all(), f"a {name} is unknown")

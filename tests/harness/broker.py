@@ -51,10 +51,10 @@ def free_ports(count):
 
 
 class Broker:
-    """`listeners` names security protocols to listen with besides PLAINTEXT, and `properties` sets them up."""
+    """`listeners` are security protocols besides PLAINTEXT, and `properties` sets them up."""
 
     def __init__(self, folder, libs, listeners=(), properties=None):
-        self._folder, self._libs, self._process = Path(folder), libs, None
+        self._folder, self.libs, self._process = Path(folder), libs, None
         names = ("PLAINTEXT", *listeners)
         controller, *ports = free_ports(len(names) + 1)
         self.addresses = {name: f"127.0.0.1:{port}" for name, port in zip(names, ports, strict=True)}
@@ -111,9 +111,15 @@ class Broker:
             self.create(topic, partitions)
         return topic
 
-    def create(self, topic, partitions):
+    def create(self, topic, partitions, config=None):
         admin = AdminClient(self.config)
-        admin.create_topics([NewTopic(topic, partitions)])[topic].result()
+        admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+
+    def drop_before(self, topic, offset):
+        """As retention would, in the first partition."""
+        admin = AdminClient(self.config)
+        (asked,) = admin.delete_records([TopicPartition(topic, 0, offset)]).values()
+        asked.result()
 
     def produce(self, topic, values, partitions=(0,)):
         """A message for each value, to the partitions in turn."""
@@ -138,7 +144,7 @@ class Broker:
         return found
 
     def _java(self, *arguments):
-        command = ["java", *_QUICK_START, "-cp", f"{self._libs}/*", *map(str, arguments)]
+        command = ["java", *_QUICK_START, "-cp", f"{self.libs}/*", *map(str, arguments)]
         with (self._folder / "output.log").open("ab") as output:
             return subprocess.Popen(command, stdout=output, stderr=output, cwd=self._folder)
 

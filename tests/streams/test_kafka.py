@@ -1,0 +1,218 @@
+"""One whole pipeline on a real broker."""
+
+import json
+
+import pytest
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions
+
+from lurewatch.commands.publish import publish
+from lurewatch.kafka import open_kafka
+from monitoring.sinks import Notice
+from streams.kafka import publisher
+from streams.kafka.sender import Undelivered
+from streams.kafka.topics import Topics
+from streams.live.source import SourceError
+from tests.harness.events import HOUR, event, follow, lines_of, post
+from tests.harness.kafka_runs import SETTINGS, drain, enrich_all, published, read_all, reading, results
+from tests.harness.replays import exported, replay, replay_events, simulated_lines
+
+
+@pytest.fixture(scope="module")
+def replayed(tmp_path_factory):
+    return results(replay_events(simulated_lines(), tmp_path_factory.mktemp("replayed"))[1])
+
+
+def numbered(start, stop):
+    return [b"%d" % number for number in range(start, stop)]
+
+
+def sent_lines(kafka, topic, partition=0):
+    return [
+        json.loads(line) for each in kafka.messages(topic, partition) for line in each.value().splitlines()
+    ]
+
+
+@pytest.mark.parametrize("split", [pytest.param(False, id="whole"), pytest.param(True, id="split in roles")])
+def test_a_published_recording_gives_what_its_replay_gives(kafka, replayed, tmp_path, split):
+    topic = published(kafka, simulated_lines(), tmp_path)
+    if split:
+        enrich_all(kafka.url(topic))
+    assert drain(kafka.url(topic), tmp_path / "state", packed=split).simulated
+    assert results(tmp_path / "state") == replayed
+    assert replayed["alerts"]
+    assert [letter.value() for letter in kafka.messages(f"{topic}.dead")] == [b"{not json"] * 3
+
+
+def test_one_event_a_message_gives_what_a_replay_gives(kafka, replayed, tmp_path):
+    topic = kafka.new_topic(1)
+    kafka.produce(topic, simulated_lines())
+    drain(kafka.url(topic), tmp_path)
+    assert results(tmp_path) == replayed
+    drain(kafka.url(topic), tmp_path)
+    assert results(tmp_path) == replayed
+
+
+def test_real_recordings_give_what_their_replay_gives(kafka, data, tmp_path):
+    """Through workers, so that the checks on unpacking meet real events."""
+    folders = [str(path) for pattern in ("*jetstream*", "x-v1*") for path in (data / "streams").glob(pattern)]
+    assert folders
+    url = kafka.url(kafka.new_topic())
+    publish(folders, url)
+    enrich_all(url)
+    drain(url, tmp_path / "kafka", packed=True)
+    replay(folders, tmp_path / "replay")
+    for what in ("alerts", "features", "follows"):
+        assert exported(tmp_path / "kafka", what) == exported(tmp_path / "replay", what)
+
+
+@pytest.mark.parametrize("split", [pytest.param(False, id="whole"), pytest.param(True, id="split in roles")])
+def test_a_malformed_line_is_a_dead_letter_that_names_its_place(kafka, tmp_path, split):
+    topic, (first, second) = kafka.new_topic(1), lines_of([post(0, "a"), post(1, "b")])
+    kafka.produce(topic, [None, b"", first + b"\n\n\xff\n" + second, b'{"type":"follow"}'])
+    if split:
+        enrich_all(kafka.url(topic))
+    assert drain(kafka.url(topic), tmp_path, packed=split).tally.events == 2
+
+    expected = [
+        (f"{topic}, partition 0, offset 2", 3, "not UTF-8 text"),
+        (f"{topic}, partition 0, offset 3", 1, "`account` is missing from this follow"),
+    ]
+    letters = kafka.messages(f"{topic}.dead")
+    headers = [{name: value.decode() for name, value in letter.headers()} for letter in letters]
+    assert [letter.value() for letter in letters] == [b"\xff", b'{"type":"follow"}']
+    assert [(each["origin"], int(each["line"]), each["reason"]) for each in headers] == expected
+    assert [(row["source"], row["line"], row["reason"]) for row in exported(tmp_path, "rejected")] == expected
+
+
+@pytest.mark.parametrize("first_kept", [pytest.param(7, id="some"), pytest.param(10, id="all")])
+def test_dropped_offsets_are_reported_once(kafka, first_kept):
+    topic = kafka.new_topic(1)
+    kafka.produce(topic, numbered(0, 3))
+    positions = read_all(kafka.url(topic)).positions
+    kafka.produce(topic, numbered(3, 10))
+    kafka.drop_before(topic, first_kept)
+    read = read_all(kafka.url(topic), positions)
+    assert read.lines == numbered(first_kept, 10)
+    assert read.gaps == [
+        f"Kafka dropped {first_kept - 3} messages of {topic}, partition 0 before they were read"
+        f" (offsets 3 to {first_kept - 1})."
+    ]
+    assert not read_all(kafka.url(topic), read.positions).gaps
+
+
+def test_transactions_leave_no_gap_and_no_aborted_message(kafka):
+    topic, producer = kafka.new_topic(1), Producer(kafka.config | {"transactional.id": "tests"})
+    producer.init_transactions(60)
+    for value in (b"kept", b"aborted", b"kept", b"aborted"):
+        producer.begin_transaction()
+        producer.produce(topic, value)
+        producer.flush()
+        producer.commit_transaction() if value == b"kept" else producer.abort_transaction()
+    read = read_all(kafka.url(topic))
+    assert (read.lines, read.gaps, read.backlog) == ([b"kept"] * 2, [], 0)
+
+
+def test_an_added_partition_is_read_and_a_topic_made_anew_is_reported(kafka):
+    topic, admin = kafka.new_topic(1), AdminClient(kafka.config)
+    kafka.produce(topic, numbered(0, 2))
+    with reading(kafka.url(topic)) as read:
+        read.until(lambda: len(read.lines) == 2)
+        admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
+        kafka.produce(topic, numbered(2, 4), partitions=[1])
+        read.until(lambda: len(read.lines) == 4)
+    assert (read.lines, read.gaps) == (numbered(0, 4), [])
+
+    admin.delete_topics([topic])[topic].result()
+    kafka.create(topic, 1)
+    kafka.produce(topic, numbered(4, 9))
+    again = read_all(kafka.url(topic), read.positions)
+    assert again.lines == numbered(4, 9)
+    assert ["deleted and created again" in gap for gap in again.gaps] == [True]
+
+
+def test_a_restart_of_the_broker_loses_and_repeats_nothing(kafka):
+    topic, notices = kafka.new_topic(1), [Notice("a", b"{}")]
+    kafka.produce(topic, numbered(0, 100))
+    with (
+        reading(kafka.url(topic)) as read,
+        open_kafka(kafka.url(topic), SETTINGS, packed=False, stop_at_end=False) as feed,
+    ):
+        read.until(lambda: read.backlog == 0)
+        kafka.stop()
+        try:
+            read.until(lambda: read.backlog > 0)  # So no live tick falls in the outage.
+        finally:
+            kafka.start()
+        kafka.produce(topic, numbered(100, 200))
+        read.until(lambda: len(read.lines) >= 200 and read.backlog == 0)
+        feed.sinks[0].deliver(notices, maybe_sent=True)
+    assert (read.lines, read.gaps) == (numbered(0, 200), [])
+    assert len(kafka.messages(f"{topic}.alerts")) == 1
+
+
+def test_an_alert_that_may_have_been_sent_is_not_sent_again(kafka):
+    topic, notices = kafka.new_topic(), [Notice(id, id.encode() * 2) for id in "abcd"]
+    for some in (notices[:2], notices[1:], notices):
+        with open_kafka(kafka.url(topic), SETTINGS, packed=False, stop_at_end=False) as feed:
+            feed.sinks[0].deliver(some, maybe_sent=True)
+    sent = [Notice(each.key().decode(), each.value()) for each in kafka.messages(f"{topic}.alerts")]
+    assert sent == notices
+
+
+def test_missing_topics_are_created_with_the_stated_retention(kafka):
+    topic, admin = kafka.new_topic(), AdminClient(kafka.config)
+    read_all(kafka.url(topic), packed=True)
+    for suffix in ("", ".enriched", ".alerts", ".dead"):
+        (asked,) = admin.describe_configs([ConfigResource("topic", topic + suffix)]).values()
+        assert int(asked.result()["retention.ms"].value) == 3 * 86_400_000
+
+
+def test_one_partition_gets_a_replays_ticks_paced_or_not(kafka, tmp_path):
+    events = [
+        post(0, "a"),
+        post(1, "b"),
+        post(HOUR, "a"),
+        event("tick", HOUR + 1, role="live"),
+        post(HOUR + 2, "a"),
+    ]
+    for speed in (None, 20_000):
+        lines = sent_lines(kafka, published(kafka, events, tmp_path, speed=speed))
+        roles = [line.get("role", line["type"]) for line in lines]
+        assert roles == ["sent", "post", "post", "sent", "post", "sent", "post", "last"]
+
+
+def test_several_partitions_get_batches_in_turn_and_no_ticks(kafka, tmp_path, monkeypatch):
+    monkeypatch.setattr(publisher, "MESSAGE_BYTES", 300)
+    events = [follow(at, "a", f"b{at}") for at in range(20)]
+    topic = published(
+        kafka, [events[0] | {"simulated": True}, *events[1:], event("tick", 20)], tmp_path, partitions=2
+    )
+    parts = [sent_lines(kafka, topic, partition) for partition in (0, 1)]
+    assert all(part[0]["simulated"] for part in parts)
+    assert sorted(line["target"] for part in parts for line in part) == sorted(
+        each["target"] for each in events
+    )
+
+
+def test_publish_fails_if_the_broker_refuses_a_message(kafka, tmp_path):
+    topic = kafka.new_topic()
+    kafka.create(topic, 1, {"max.message.bytes": "100"})
+    (tmp_path / "events").write_bytes(b"\n".join(simulated_lines()[:100]))
+    with pytest.raises(Undelivered, match="too large"):
+        publish([str(tmp_path / "events")], kafka.url(topic))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        pytest.param("kafka://127.0.0.1", id="no port"),
+        pytest.param("kafka://me:secret@127.0.0.1:1", id="a login"),
+        pytest.param("kafka://127.0.0.1:1/a/b", id="a slash in the topic"),
+        pytest.param("127.0.0.1:1", id="no scheme"),
+    ],
+)
+def test_a_bad_url_is_refused_without_being_quoted(url):
+    with pytest.raises(SourceError, match="HOST:PORT") as refused:
+        Topics.from_url(url)
+    assert "secret" not in str(refused.value)
