@@ -38,7 +38,8 @@ _LOG_HANDLER = LogHandler()
 
 
 def main(arguments: list[str] | None = None) -> None:
-    logging.getLogger("streams").addHandler(_LOG_HANDLER)
+    for package in ("lurewatch", "streams", "monitoring"):
+        logging.getLogger(package).addHandler(_LOG_HANDLER)
     try:
         app(arguments, prog_name="lurewatch")
     except (LurewatchError, MonitoringError) as error:

@@ -46,12 +46,12 @@ def _among_bots(features: Features) -> str:
     return f"{some} {number(neighbours)} accounts around it are likely bots"
 
 
-def _mass_following(feature: str, threshold: int, span: str, weight: float) -> Rule:
+def _mass_following(feature: str, threshold: int, span: str, weight: float, abuse: bool = True) -> Rule:
     return Rule(
         topic="following",
         when=at_least(feature, threshold),
         weight=weight,
-        abuse=True,
+        abuse=abuse,
         fact=lambda f: f"followed {count(f[feature], 'account')} in {span}",
         usual=lambda bound: f"follow {count_under(bound)}",
     )
@@ -61,6 +61,8 @@ FOLLOWING_RULES = (
     _mass_following("follows_hour", 40, "an hour", weight=4.0),
     _mass_following("follows_day", 80, "a day", weight=3.6),
     _mass_following("follows_week", 200, "a week", weight=3.2),
+    _mass_following("follows_hour", 10, "an hour", weight=1.6, abuse=False),
+    _mass_following("follows_week", 25, "a week", weight=1.4, abuse=False),
     Rule(
         topic="churn",
         when=at_least("unfollows_day", 20),

@@ -15,7 +15,8 @@ from monitoring.sinks import DeliveryError, UnwantedError
 TIMEOUT_SECONDS = 10.0
 LONGEST_RETRY_AFTER = 3_600.0
 
-_PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
+# Any other refusal, such as of the secret or the path, is not this alert's fault, and must not cost it.
+_OF_THE_BODY = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 _MOST_REPLY_BYTES = 65_536
 
 
@@ -56,7 +57,7 @@ class Endpoint:
         if response.is_success:
             return
         message = f"{self.host} answered {response.status_code}"
-        if response.is_client_error and response.status_code not in _PASSING:
+        if response.status_code in _OF_THE_BODY:
             raise UnwantedError(message)
         if response.is_redirect:
             message += ", and redirects are not followed"

@@ -86,6 +86,7 @@ def test_an_alert_that_is_always_refused_is_counted_logged_and_passed(database, 
     ("answer", "error", "wait"),
     [
         pytest.param(400, UnwantedError, 0, id="a refusal"),
+        pytest.param(401, DeliveryError, 0, id="a wrong secret costs no alert"),
         pytest.param(408, DeliveryError, 0, id="the receiver's own timeout"),
         pytest.param((429, {"Retry-After": "120"}), DeliveryError, 120, id="a rate limit"),
         pytest.param((503, {"Retry-After": "7"}), DeliveryError, 7, id="an outage"),
@@ -104,7 +105,7 @@ def test_what_an_answer_means(answer, error, wait):
 
 def test_no_secret_of_the_url_is_logged(database, cases, caplog):
     caplog.set_level(logging.DEBUG)
-    answers = iter([500, 302, 403, 403, 403])
+    answers = iter([500, 302, 400, 400, 400])
     with Receiver(lambda request: next(answers, 200)) as receiver:
         send(database, cases, receiver.url.replace("//", "//me:hunter2@") + "/hunter2?key=hunter2", "ab")
     assert receiver.accepted[0].path == "/hunter2?key=hunter2"
