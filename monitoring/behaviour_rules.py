@@ -62,7 +62,6 @@ FOLLOWING_RULES = (
     _mass_following("follows_day", 80, "a day", weight=3.6),
     _mass_following("follows_week", 200, "a week", weight=3.2),
     _mass_following("follows_hour", 10, "an hour", weight=1.6, abuse=False),
-    _mass_following("follows_week", 25, "a week", weight=1.4, abuse=False),
     Rule(
         topic="churn",
         when=at_least("unfollows_day", 20),

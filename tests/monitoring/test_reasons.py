@@ -30,7 +30,7 @@ def reasons(features, norms=None, votes=(0.9, 0.8, 0.2), neighbours=0, bot_neigh
             id="follow burst",
         ),
         pytest.param({"follows_hour": 412}, None, "followed 412 accounts in an hour", id="no norm"),
-        pytest.param({"follows_hour": 39}, Norm(1, 1, 5), NOTHING, id="under the floor"),
+        pytest.param({"follows_hour": 9}, Norm(1, 1, 5), NOTHING, id="under the floor"),
         pytest.param({"follows_hour": 412}, Norm(1, 50, 400), NOTHING, id="usual on this network"),
         pytest.param(
             {"unfollows_day": 90, "follows_week": 95},
