@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import msgspec
 
 from streams.events import Event
-from streams.formats import jetstream, native, x_v1
+from streams.formats import jetstream, mastodon, native, x_v1
 from streams.formats.base import Foreign, Format, mend
 from streams.lines import FAULT
 from streams.values import Malformed
 
-FORMATS = (native.NATIVE, x_v1.X_V1, jetstream.JETSTREAM)
+# Mastodon is first because its notifications have a `type`, and would pass for faulty native events.
+FORMATS = (mastodon.MASTODON, native.NATIVE, x_v1.X_V1, jetstream.JETSTREAM)
 
 _decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 

@@ -140,9 +140,9 @@ def _account(at: float, did: str, account: _Account) -> Event:
 def _commit(at: float, did: str, commit: _Commit) -> Sequence[Event]:
     if not commit.collection or not commit.operation or not commit.rkey:
         raise Malformed("a commit needs `collection`, `operation` and `rkey`")
-    if commit.collection not in _COLLECTIONS or commit.operation not in ("create", "update", "delete"):
+    if commit.collection not in COLLECTIONS or commit.operation not in ("create", "update", "delete"):
         return ()
-    written, deleted = _COLLECTIONS[commit.collection]
+    written, deleted = COLLECTIONS[commit.collection]
     uri = f"at://{did}/{commit.collection}/{commit.rkey}"
     if commit.operation == "delete":
         return (deleted(at=at, account=did, id=uri),)
@@ -185,7 +185,7 @@ def _blank_profile(at: float, account: str, id: str) -> Event:
 
 
 # The event for a record that was written, and for one that was deleted.
-_COLLECTIONS: dict[str, tuple[Callable[[float, str, str, _Commit], Event], Callable[..., Event]]] = {
+COLLECTIONS: dict[str, tuple[Callable[[float, str, str, _Commit], Event], Callable[..., Event]]] = {
     "app.bsky.feed.post": (_post, Delete),
     "app.bsky.feed.repost": (_repost, Delete),
     "app.bsky.feed.like": (_like, Unlike),

@@ -1,0 +1,1 @@
+"""Bluesky as a live source: Jetstream, and the profiles that it lacks."""

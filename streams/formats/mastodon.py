@@ -1,0 +1,77 @@
+"""Mastodon: statuses, notifications, the frames of its streaming API, and its admin webhooks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from streams.events import Delete, Event
+from streams.formats.base import Foreign, Format, mend, misshapen
+from streams.formats.mastodon_entities import AdminAccount, Notification, Toot
+from streams.values import Malformed, named, read_id, read_time
+
+_ACCOUNT_WEBHOOKS = ("account.created", "account.approved", "account.updated")
+
+
+def read(line: bytes) -> Sequence[Event]:
+    try:
+        message = msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise Foreign from None
+    return events_of(message)
+
+
+def decode(text: bytes) -> Any:
+    try:
+        return msgspec.json.decode(mend(text))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise Malformed("not valid JSON") from None
+
+
+def events_of(message: Any, recipient: str | None = None) -> Sequence[Event]:
+    """`recipient` is the account whose notifications these are, if that is known."""
+    if not isinstance(message, dict):
+        raise Foreign
+    try:
+        if isinstance(account := message.get("account"), dict) and "acct" in account:
+            if "type" in message:
+                return msgspec.convert(message, Notification).events(recipient)
+            return msgspec.convert(message, Toot).events()
+        if isinstance(event := message.get("event"), str) and "type" not in message:
+            if "object" in message:
+                return _webhook(event, message)
+            if "payload" in message or "stream" in message:
+                return _frame(event, payload_of(message), recipient)
+    except msgspec.ValidationError as error:
+        raise misshapen(error) from None
+    raise Foreign
+
+
+def payload_of(frame: dict[str, Any]) -> Any:
+    """A status or notification comes as a string of JSON. Other payloads need not be JSON at all."""
+    payload = frame.get("payload")
+    if isinstance(payload, str) and frame.get("event") in ("update", "status.update", "notification"):
+        return named("payload", decode, payload.encode())
+    return payload
+
+
+def _frame(event: str, payload: Any, recipient: str | None) -> Sequence[Event]:
+    if event in ("update", "status.update"):
+        return msgspec.convert(payload, Toot).events(edited=event == "status.update")
+    if event == "notification":
+        return msgspec.convert(payload, Notification).events(recipient)
+    if event == "delete":
+        return (Delete(None, named("payload", read_id, payload)),)
+    return ()
+
+
+def _webhook(event: str, message: dict[str, Any]) -> Sequence[Event]:
+    if event in ("status.created", "status.updated"):
+        return msgspec.convert(message["object"], Toot).events(edited=event == "status.updated")
+    if event in _ACCOUNT_WEBHOOKS:
+        at = named("created_at", read_time, message.get("created_at"))
+        return msgspec.convert(message["object"], AdminAccount).events(at, changed=event == "account.updated")
+    return ()  # A report is private, and is not yet a verdict.
+
+
+MASTODON = Format("Mastodon", read)

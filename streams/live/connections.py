@@ -1,0 +1,90 @@
+"""WebSockets and HTTP requests that follow no redirect, bound what they read, and raise `Refused`."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+import httpx
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import InvalidStatus
+from websockets.typing import Subprotocol
+
+from streams.live.retrying import Dropped, Refused, Timing, asked_pause
+
+LARGEST_MESSAGE = 4 << 20
+
+_AGENT = "lurewatch"
+_LARGEST_ANSWER = 16 << 20
+
+_socket_log = logging.getLogger(f"{__name__}.socket")
+_socket_log.setLevel(logging.CRITICAL)  # Its debug lines would show tokens and private posts.
+
+
+class _DirectConnect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc  # A redirect could lead a token anywhere.
+
+
+@asynccontextmanager
+async def open_socket(
+    url: str, timing: Timing, headers: Mapping[str, str] | None = None, subprotocol: str | None = None
+) -> AsyncIterator[ClientConnection]:
+    try:
+        socket = await _DirectConnect(
+            url,
+            additional_headers=headers,
+            user_agent_header=_AGENT,
+            subprotocols=[Subprotocol(subprotocol)] if subprotocol else None,
+            open_timeout=timing.idle,
+            ping_interval=timing.ping_every,
+            ping_timeout=timing.idle,
+            close_timeout=0.2,  # Nothing of ours is in flight, so a dead peer is not worth waiting for.
+            max_size=LARGEST_MESSAGE,
+            logger=_socket_log,
+        )
+    except InvalidStatus as error:
+        answer = error.response
+        named = {name.lower(): value for name, value in answer.headers.raw_items()}
+        raise _refusal(answer.status_code, named, bytes(answer.body or b"")) from None
+    try:
+        yield socket
+    finally:
+        await socket.close()
+
+
+async def messages_of(socket: ClientConnection, patience: float) -> AsyncGenerator[bytes]:
+    while True:
+        async with asyncio.timeout(patience):
+            message = await socket.recv(decode=False)
+        yield message
+
+
+def http_client(timing: Timing) -> httpx.AsyncClient:
+    return httpx.AsyncClient(headers={"User-Agent": _AGENT}, timeout=timing.idle, follow_redirects=False)
+
+
+@asynccontextmanager
+async def open_response(
+    client: httpx.AsyncClient, url: str, headers: Mapping[str, str] | None = None
+) -> AsyncIterator[httpx.Response]:
+    async with client.stream("GET", url, headers=headers) as response:
+        if response.status_code != httpx.codes.OK:
+            raise _refusal(response.status_code, response.headers)
+        yield response
+
+
+async def fetch(client: httpx.AsyncClient, url: str, headers: Mapping[str, str] | None = None) -> bytes:
+    body = bytearray()
+    async with open_response(client, url, headers) as response:
+        async for block in response.aiter_bytes():
+            body += block
+            if len(body) > _LARGEST_ANSWER:
+                raise Dropped("its answer is too large")
+    return bytes(body)
+
+
+def _refusal(status: int, headers: Mapping[str, str], body: bytes = b"") -> Refused:
+    # Rate-limit headers come with every answer, but ask for a pause only with these.
+    return Refused(status, body, asked_pause(headers, time.time()) if status in (429, 503) else 0.0)

@@ -1,0 +1,1 @@
+"""Mastodon as a live source: its streaming API and its admin webhooks."""

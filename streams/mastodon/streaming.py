@@ -1,0 +1,95 @@
+"""One stream of the streaming API, kept open, by WebSocket or server-sent events."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+from streams.formats.mastodon import decode, payload_of
+from streams.live.connections import http_client, messages_of, open_response, open_socket
+from streams.live.gathering import Inbox
+from streams.live.retrying import FAULTS, Dropped, Reconnector, Refused, Timing, describe
+from streams.live.source import SourceError
+from streams.mastodon.address import MastodonAddress
+from streams.mastodon.api import Api
+from streams.mastodon.lines import UNREADABLE_LINE, native_lines
+from streams.mastodon.server_events import frames_of
+from streams.mastodon.timeline import Timeline
+from streams.values import Malformed
+
+
+class Stream:
+    def __init__(
+        self, address: MastodonAddress, token: str | None, positions: Mapping[str, int], timing: Timing
+    ) -> None:
+        self._address, self._token, self._timing = address, token, timing
+        self._timelines = {event: Timeline(url, positions) for event, url in address.timelines().items()}
+        self._reconnector = Reconnector(address.origin, timing)
+        self._recipient: str | None = None
+
+    async def run(self, inbox: Inbox) -> None:
+        async with http_client(self._timing) as client:
+            api = Api(client, self._address, self._token, self._timing)
+            await self._reconnector.keep(lambda: self._session(api, inbox))
+
+    async def _session(self, api: Api, inbox: Inbox) -> None:
+        interrupted = self._reconnector.has_connected
+        try:
+            url = await api.stream_url()
+            if self._address.has_notifications and self._recipient is None:
+                self._recipient = await api.own_account()
+            async with self._open(url, api) as frames, aclosing(frames):
+                self._reconnector.connected()
+                # Only now that the stream is open, so that nothing falls between the two.
+                for event, timeline in self._timelines.items():
+                    if interrupted or timeline.newest is not None:
+                        await self._catch_up(event, timeline, api, inbox)
+                async for frame in frames:
+                    await self._take(frame, inbox)
+        except Refused as refusal:
+            if refusal.status not in (401, 403):
+                raise
+            problem = "refused the token" if self._token else "needs a token"
+            raise SourceError(
+                f"{self._address.origin} {problem} (HTTP {refusal.status}). "
+                "Set LUREWATCH_MASTODON_TOKEN to a user's token with the scope `read`."
+            ) from None
+
+    @asynccontextmanager
+    async def _open(self, url: str, api: Api) -> AsyncIterator[AsyncGenerator[Any]]:
+        if url.startswith("ws"):
+            # Pings find a dead peer. Messages may be rare, so their absence is borne for longer.
+            async with open_socket(url, self._timing, api.authorization) as socket:
+                yield messages_of(socket, self._timing.quiet)
+        else:
+            headers = {**api.authorization, "Accept": "text/event-stream"}
+            async with open_response(api.client, url, headers) as response:
+                yield frames_of(response.aiter_bytes())  # Heartbeats keep the client's timeout at bay.
+
+    async def _catch_up(self, event: str, timeline: Timeline, api: Api, inbox: Inbox) -> None:
+        try:
+            async with aclosing(timeline.missed(api.get)) as items:
+                async for item in items:
+                    await self._deliver(event, item, inbox)
+        except FAULTS as fault:
+            inbox.report_gap(
+                f"{self._address.origin}: not all that the stream missed could be read ({describe(fault)})."
+            )
+
+    async def _take(self, message: bytes | dict[str, str], inbox: Inbox) -> None:
+        try:
+            frame = decode(message) if isinstance(message, bytes) else message
+            if not isinstance(frame, dict):
+                raise Malformed("not a JSON object")
+            payload = payload_of(frame)
+        except Malformed:
+            await inbox.put([UNREADABLE_LINE])
+            return
+        if "error" in frame:  # How a WebSocket turns down a subscription.
+            status = frame.get("status")
+            raise Refused(status) if isinstance(status, int) else Dropped("it sent an error")
+        await self._deliver(str(frame.get("event")), payload, inbox)
+
+    async def _deliver(self, event: str, payload: Any, inbox: Inbox) -> None:
+        lines = native_lines({"event": event, "payload": payload}, self._recipient)
+        timeline = self._timelines.get(event)
+        await inbox.put(lines, timeline.advance(payload) if timeline else None)
