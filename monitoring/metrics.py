@@ -88,6 +88,8 @@ class NotifierReading(Protocol):
     def sent(self) -> int: ...
     @property
     def failures(self) -> int: ...
+    @property
+    def abandoned(self) -> int: ...
 
 
 class Operations(Struct, frozen=True, kw_only=True):
@@ -217,6 +219,7 @@ def _operations(now: Operations) -> Iterator[Metric]:
         ("pending_notices", "Notices not yet delivered.", {kind: each.pending for kind, each in notifiers}),
         ("sent_total", "Notices delivered.", {kind: each.sent for kind, each in notifiers}),
         ("failures_total", "Tries that failed.", {kind: each.failures for kind, each in notifiers}),
+        ("abandoned_total", "Notices given up on.", {kind: each.abandoned for kind, each in notifiers}),
     ):
         yield _each(f"notifier_{name}", meaning, "notifier", NOTIFIERS, values)
 

@@ -151,11 +151,14 @@ def _notifiers() -> list[Panel]:
     return [
         graph(
             "Notices waiting",
-            "They are kept until delivered. A notifier that is off reads 0.",
+            "A notifier that is off reads 0.",
             {"{{notifier}}": "sum by (notifier) (lurewatch_notifier_pending_notices)"},
-        ),
-        graph("Delivered a minute", "Notices that the receiver accepted.", per_minute("sent")),
-        graph("Failures a minute", "Each is tried again.", per_minute("failures")),
+        ).span(6),
+        graph("Delivered a minute", "Notices that the receiver accepted.", per_minute("sent")).span(6),
+        graph("Failures a minute", "Tries that did not go through.", per_minute("failures")).span(6),
+        graph(
+            "Abandoned a minute", "Refused for their content, and passed over.", per_minute("abandoned")
+        ).span(6),
     ]
 
 

@@ -97,6 +97,13 @@ groups:
           summary: The {{ $labels.notifier }} notifier delivers nothing, and {{ $value }} notices wait.
           runbook: docs/runbook.md#lurewatchnotifierstuck
 
+      - alert: LurewatchNoticesAbandoned
+        expr: increase(lurewatch_notifier_abandoned_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.notifier }} notifier has given up on some notices.
+          runbook: docs/runbook.md#lurewatchnoticesabandoned
+
       - alert: LurewatchGpuMemoryHigh
         expr: lurewatch_gpu_memory_reserved_bytes / lurewatch_gpu_memory_capacity_bytes > 0.9
         for: 10m
@@ -125,13 +132,13 @@ groups:
           summary: 'Recent bot scores have moved: the stability index is {{ $value | printf "%.2f" }}.'
           runbook: docs/runbook.md#lurewatchscoredrift
 
-      - alert: LurewatchSusceptibilityNoBetterThanChance
+      - alert: LurewatchSusceptibilityNotLearning
         expr: lurewatch_susceptibility_learned == 0 and lurewatch_susceptibility_examples >= 2000
-        for: 6h
+        for: 1h
         labels: {severity: info}
         annotations:
           summary: After {{ $value }} examples, the susceptibility model does not beat the base rate.
-          runbook: docs/runbook.md#lurewatchsusceptibilitynobetterthanchance
+          runbook: docs/runbook.md#lurewatchsusceptibilitynotlearning
 
       - alert: LurewatchPrecisionLow
         expr: lurewatch_verdict_precision_ratio{estimate="high"} < 0.5

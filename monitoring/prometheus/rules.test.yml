@@ -171,6 +171,16 @@ tests:
         eval_time: 50m
         exp_samples: [{labels: '{}', value: 1}]
 
+  - name: a notice that is given up on
+    interval: 1m
+    input_series:
+      - {series: 'lurewatch_notifier_abandoned_total{notifier="webhook"}', values: 0x10 1x10}
+    alert_rule_test: [{alertname: LurewatchNoticesAbandoned, eval_time: 10m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LurewatchNoticesAbandoned", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: [{labels: '{}', value: 1}]
+
   - name: a GPU that fills up
     interval: 1m
     input_series:
@@ -208,12 +218,12 @@ tests:
   - name: a model that has learned, then loses to the base rate
     interval: 1m
     input_series:
-      - {series: lurewatch_susceptibility_learned, values: 1x400 0x399}
-      - {series: lurewatch_susceptibility_examples, values: 5000x800}
-    alert_rule_test: [{alertname: LurewatchSusceptibilityNoBetterThanChance, eval_time: 400m, exp_alerts: []}]
+      - {series: lurewatch_susceptibility_learned, values: 1x70 0x69}
+      - {series: lurewatch_susceptibility_examples, values: 5000x140}
+    alert_rule_test: [{alertname: LurewatchSusceptibilityNotLearning, eval_time: 70m, exp_alerts: []}]
     promql_expr_test:
-      - expr: count(ALERTS{alertname="LurewatchSusceptibilityNoBetterThanChance", alertstate="firing"})
-        eval_time: 780m
+      - expr: count(ALERTS{alertname="LurewatchSusceptibilityNotLearning", alertstate="firing"})
+        eval_time: 135m
         exp_samples: [{labels: '{}', value: 1}]
 
   - name: low precision counts once its interval is low too

@@ -1,0 +1,33 @@
+import numpy as np
+
+from streams import readings
+from tests.harness.events import event, post, profile
+from tests.harness.replays import replay_events, simulated_lines
+
+
+def surveys_of(events, folder):
+    """After each tick. Also returns the detector."""
+    surveys, detectors = [], []
+
+    def prepare(pipeline):
+        detectors.append(pipeline.detector)
+        pipeline.after_tick = lambda _: surveys.append(readings.survey(pipeline.detector))
+
+    replay_events(events, folder, prepare=prepare)
+    return surveys, detectors[0]
+
+
+def test_the_bands_hold_every_score_and_the_recent_ones_are_the_last_to_act(tmp_path, monkeypatch):
+    monkeypatch.setattr(readings, "RECENT_ACCOUNTS", 50)
+    (*_, survey), detector = surveys_of(simulated_lines(), tmp_path)
+    scores, last_seen = detector.findings["bot_score"], detector.store.accounts.table["last_seen"]
+    by_recency = [scores[row] for row in np.argsort(-last_seen) if not np.isnan(scores[row])]
+    assert survey.bot_scores == np.histogram(by_recency, 10, (0, 1))[0].tolist()
+    assert survey.recent_bot_scores == np.histogram(by_recency[:50], 10, (0, 1))[0].tolist()
+    assert sum(survey.bot_scores) == readings.read(detector).scored_accounts > 50
+
+
+def test_an_account_is_stale_until_its_score_has_seen_its_events(tmp_path):
+    events = [profile(0, "a"), event("tick", 1), post(2, "a"), event("tick", 3), profile(4, "b")]
+    surveys, _ = surveys_of(events, tmp_path)
+    assert [survey.stale_accounts for survey in surveys] == [0, 1, 0]
