@@ -73,7 +73,7 @@ async def fetch_profiles(
     async with http_client(timing) as client:
         while True:
             await asyncio.sleep(timing.between_requests)
-            if not cursor.time_us or not (dids := shortlist.first(_ACTORS_A_CALL)):
+            if not cursor.time_us or not (dids := await shortlist.first(_ACTORS_A_CALL)):
                 continue
             try:
                 views = _views(await fetch(client, f"{endpoint}?{urlencode({'actors': dids}, doseq=True)}"))

@@ -1,5 +1,6 @@
 """Whose profiles to ask for next."""
 
+import asyncio
 import re
 import time
 from collections import Counter, OrderedDict
@@ -47,7 +48,9 @@ class Shortlist:
             return _DID.fullmatch(did) is not None
         return time.monotonic() - settled_at >= self._refresh_after
 
-    def first(self, count: int) -> list[str]:
+    async def first(self, count: int) -> list[str]:
         if self._wanted is None:
             return [did for did, _ in self._activity.most_common(count)]
-        return list(islice(filter(self.is_due, dict.fromkeys(self._wanted(_MOST_WANTED))), count))
+        # The detector answers only between ticks, and the stream must not wait for that.
+        wanted = await asyncio.to_thread(self._wanted, _MOST_WANTED)
+        return list(islice(filter(self.is_due, dict.fromkeys(wanted)), count))

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 from urllib.parse import parse_qs, urlsplit
 
 from websockets.utils import accept_key
@@ -132,9 +133,13 @@ class Heard:
         return [event["id"] for event in self.events(type)]
 
 
+def brief_patience():
+    return patch("streams.live.gathering.PATIENCE", 0.01)
+
+
 def listen(source, until=lambda heard: False, positions=None):
     heard, deadline = Heard(), time.monotonic() + 60
-    with closing(source.deliveries(positions or {}, threading.Event())) as deliveries:
+    with brief_patience(), closing(source.deliveries(positions or {}, threading.Event())) as deliveries:
         for delivery in deliveries:
             heard.add(delivery)
             if until(heard):

@@ -1,5 +1,6 @@
-import json
 import signal
+import threading
+from contextlib import contextmanager
 
 import pytest
 
@@ -9,8 +10,7 @@ from streams.bluesky.source import Jetstream
 from streams.live.source import SourceError
 from streams.mastodon.source import Mastodon
 from tests.harness.networks import V1, V2, answer, commit, fake_network, follows, hidden, websocket
-from tests.harness.processes import started, wait_until
-from tests.harness.replays import exported, replay, save_suspicious_model
+from tests.harness.replays import accounts, exported, replay, save_suspicious_model
 
 # Opening connects to nothing, and these tests never ask for deliveries from a host that they did not start.
 
@@ -66,7 +66,25 @@ def test_where_profiles_would_come_from(host, setting, chosen):
     assert open_network(f"wss://{host}{V1}", Settings(bluesky_profiles_url=setting)).profiles_url == chosen
 
 
-def test_a_watch_that_is_stopped_and_resumed_loses_nothing_and_replays_alike(tmp_path, monkeypatch):
+@contextmanager
+def stopped_once_recorded(text, record):
+    """Once a tick has followed the text, since a stop while catching up leaves events for the next run."""
+    ended = threading.Event()
+
+    def stop():
+        while not ended.wait(0.05):
+            if record.exists() and b'"tick"' in record.read_bytes().partition(text)[2]:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+                return
+
+    threading.Thread(target=stop, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+def test_a_watch_that_is_stopped_and_resumed_loses_nothing_and_replays_alike(cli, tmp_path, monkeypatch):
     people = [f"p{number}" for number in range(12)]
     early = [follows(second, who) for second, who in enumerate([*people, "gone"])]
     late = [
@@ -93,20 +111,20 @@ def test_a_watch_that_is_stopped_and_resumed_loses_nothing_and_replays_alike(tmp
         monkeypatch.setenv("LUREWATCH_BLUESKY_PROFILES_URL", server.http)
         options = ("--state", state, "--record", record, "--model", model, "--device", "cpu", "--no-serve")
         for awaited in (b'"followers"', b"did:plc:last"):
-            with started("watch", server.ws + V1, *options, "--json") as process:
-                wait_until(lambda: process.poll() is not None or holds(record, awaited))  # noqa: B023
-                process.send_signal(signal.SIGTERM)
-                out, err = process.communicate()
-            assert process.returncode == 0, err.decode()
+            with stopped_once_recorded(awaited, record):
+                (summary,) = cli("watch", server.ws + V1, *options, "--json").rows
 
-    assert json.loads(out)["follows"] == len(early) + 1
+    assert summary["follows"] == len(early) + 1
     standing = {(row["account"][8:], row["target"][8:]) for row in exported(state, "follows")}
-    assert standing - {("p1", "bob")} == {(who, "bob") for who in people[2:]} | {("p2", "last")}
+    assert standing == {(who, "bob") for who in people[1:]} | {("p2", "last")}
+    assert accounts(state)["did:plc:p1"]["status"] == "suspended"
+    assert "did:plc:gone" not in accounts(state)
     assert exported(state, "alerts")
+    print(
+        standing,
+        [r for r in exported(state, "accounts") if r["account"] == "did:plc:p1"],
+        [a["accounts"] for a in exported(state, "alerts")],
+    )
     replay([record], tmp_path / "replayed", model=model)
     for what in ("follows", "alerts"):
         assert exported(tmp_path / "replayed", what) == exported(state, what)
-
-
-def holds(path, text):
-    return path.exists() and text in path.read_bytes()

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -8,7 +9,7 @@ from lurewatch.networks import open_network
 from lurewatch.settings import Settings
 from streams.bluesky.shortlist import Shortlist
 from streams.formats.jetstream import COLLECTIONS
-from streams.live.retrying import Backoff, Dropped, Refused, Timing
+from streams.live.retrying import Backoff, Dropped, Reconnector, Refused, Timing
 from streams.live.source import LARGEST_DELIVERY, SourceError
 from tests.harness.events import lines_of
 from tests.harness.networks import (
@@ -178,6 +179,24 @@ def test_pauses_double_up_to_a_limit_and_heed_the_server():
     assert backoff.pause_after(Dropped("")) <= 1
 
 
+@pytest.mark.parametrize(("healthy_after", "grows"), [(0, False), (3600, True)])
+def test_a_healthy_connection_resets_the_pauses(healthy_after, grows, monkeypatch):
+    reconnector, pauses = Reconnector("server", Timing(healthy_after=healthy_after)), []
+
+    async def pause(seconds):
+        pauses.append(seconds)
+
+    async def session():
+        if len(pauses) == 4:
+            raise SourceError("enough")
+        reconnector.connected()
+
+    monkeypatch.setattr("streams.live.retrying.asyncio.sleep", pause)
+    with pytest.raises(SourceError, match="enough"):
+        asyncio.run(reconnector.keep(session))
+    assert (pauses[-1] > 1) == grows
+
+
 def views(query):
     """Out of order, without the missing account, and with one that nobody asked for."""
     found = [did for did in reversed(query["actors"]) if did != "did:plc:missing"] + ["did:plc:stranger"]
@@ -214,7 +233,7 @@ def test_the_shortlist_puts_the_busiest_first_and_forgets():
     shortlist = Shortlist(None, capacity=1)
     for name in "abb":
         shortlist.saw(f"did:plc:{name}")
-    assert shortlist.first(5) == ["did:plc:b", "did:plc:a"]
+    assert asyncio.run(shortlist.first(5)) == ["did:plc:b", "did:plc:a"]
     shortlist.leave_out("did:plc:a")
     shortlist.leave_out("did:plc:b")
     assert (shortlist.is_due("did:plc:a"), shortlist.is_due("did:plc:b")) == (True, False)
@@ -223,4 +242,4 @@ def test_the_shortlist_puts_the_busiest_first_and_forgets():
 def test_a_profile_is_due_again_at_the_refresh_age():
     shortlist = Shortlist(lambda count: ["did:plc:a"], refresh_after=0)
     shortlist.leave_out("did:plc:a")
-    assert shortlist.first(5) == ["did:plc:a"]
+    assert asyncio.run(shortlist.first(5)) == ["did:plc:a"]

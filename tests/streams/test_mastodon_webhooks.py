@@ -12,7 +12,7 @@ from streams.live.source import SourceError
 from streams.mastodon.lines import UNREADABLE_LINE
 from streams.mastodon.webhooks import LARGEST_BODY
 from tests.harness.events import lines_of
-from tests.harness.networks import Heard, fake_network, listen, person, toot, webhook
+from tests.harness.networks import Heard, brief_patience, fake_network, listen, person, toot, webhook
 
 SECRET = "made-up-secret"
 NEW_POST = webhook("status.created", toot(1))
@@ -33,11 +33,11 @@ def source_on(port, instance):
 @pytest.fixture
 def receiver():
     """Without a token. Gives its deliveries, which the test must draw, and its address."""
-    with fake_network({}) as instance:
+    with fake_network({}) as instance, brief_patience():
         with socket.create_server(("127.0.0.1", 0)) as spare:
             address = spare.getsockname()
         with closing(source_on(address[1], instance).deliveries({}, threading.Event())) as deliveries:
-            next(deliveries)
+            next(deliveries)  # The listener starts with the first.
             yield deliveries, address
     assert not instance.requests
 
