@@ -22,6 +22,7 @@ WORDING_FEATURES = (
 )
 
 _SPECIAL = re.compile(r"[^\w\s]|_")
+_HOST = re.compile(r"(?<=.)(\.bsky\.social|@[\w-]+(\.[\w-]+)+)$")  # The user did not choose this part.
 _DIGIT = re.compile(r"\d")
 
 
@@ -33,6 +34,7 @@ def wording_features(accounts: Accounts, rows: np.ndarray) -> np.ndarray:
 
 
 def _describe(handle: str | None, name: str | None, bio: str | None, url: str | None) -> tuple[float, ...]:
+    handle = handle and _HOST.sub("", handle)
     of_bio = of_handle = (np.nan, np.nan, np.nan)
     if bio is not None:
         special = len(_SPECIAL.findall(bio))
