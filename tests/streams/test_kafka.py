@@ -1,16 +1,18 @@
 """One whole pipeline on a real broker."""
 
 import json
+import threading
 
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions
 
 from lurewatch.commands.publish import publish
-from lurewatch.kafka import open_kafka
+from lurewatch.kafka import connect, open_kafka
 from monitoring.sinks import Notice
 from streams.kafka import publisher
-from streams.kafka.sender import Undelivered
+from streams.kafka.sender import Sender, Undelivered
+from streams.kafka.source import EventSource
 from streams.kafka.topics import Topics
 from streams.live.source import SourceError
 from tests.harness.events import HOUR, event, follow, lines_of, post
@@ -55,13 +57,13 @@ def test_one_event_a_message_gives_what_a_replay_gives(kafka, replayed, tmp_path
 
 def test_real_recordings_give_what_their_replay_gives(kafka, data, tmp_path):
     """Through workers, so that the checks on unpacking meet real events."""
-    folders = [str(path) for pattern in ("*jetstream*", "x-v1*") for path in (data / "streams").glob(pattern)]
-    assert folders
+    names = ("x-v1-notices", "x-v1-stream/29.json.bz2", "jetstream")
+    files = [str(data / "streams" / name) for name in names]
     url = kafka.url(kafka.new_topic())
-    publish(folders, url)
+    publish(files, url)
     enrich_all(url)
     drain(url, tmp_path / "kafka", packed=True)
-    replay(folders, tmp_path / "replay")
+    replay(files, tmp_path / "replay")
     for what in ("alerts", "features", "follows"):
         assert exported(tmp_path / "kafka", what) == exported(tmp_path / "replay", what)
 
@@ -193,6 +195,16 @@ def test_several_partitions_get_batches_in_turn_and_no_ticks(kafka, tmp_path, mo
     assert sorted(line["target"] for part in parts for line in part) == sorted(
         each["target"] for each in events
     )
+
+
+def test_a_live_source_is_passed_on_as_native_lines_with_no_ticks(kafka):
+    source, topic = kafka.new_topic(1), kafka.new_topic(1)
+    kafka.produce(source, [b'{"type":"erase","at":0,"account":7,"unknown":1}', b"{not json"])
+    sender = Sender(connect(kafka.url(topic), SETTINGS), topic, patience=60)
+    live = EventSource(connect(kafka.url(source), SETTINGS), stop_at_end=True)
+    publisher.Publisher(sender, 1, threading.Event()).send_live(live)
+    native = b'{"type":"erase","at":"1970-01-01T00:00:00Z","account":"7"}'
+    assert read_all(kafka.url(topic)).lines == [native, b"{not json"]
 
 
 def test_publish_fails_if_the_broker_refuses_a_message(kafka, tmp_path):

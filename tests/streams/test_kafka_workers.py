@@ -54,7 +54,7 @@ def test_three_workers_with_one_killed_and_one_added_give_what_one_gives(kafka, 
 
     with ExitStack() as stack:
         workers = [stack.enter_context(started("watch", url, "--role", "enrich")) for _ in range(3)]
-        wait_until(lambda: cluster.enriched_up_to(cluster.extent(topic)) is not None and working() == 3)
+        wait_until(lambda: working() == 3)
         kafka.produce(topic, lines[:2000], partitions)
         wait_until(lambda: kafka.messages(f"{topic}.enriched"))
         kafka.produce(topic, lines[2000:4000], partitions)
