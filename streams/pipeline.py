@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from graphstore.batch import Kind
+from graphstore.table import NEVER
 from monitoring.cases import Cases
 from monitoring.journal import Journal
 from monitoring.metrics import TickReport
@@ -17,7 +18,7 @@ from streams.checkpointing import Checkpointer, Storage
 from streams.chunks import Chunk, Position
 from streams.detector import Detector
 from streams.effects import Effects
-from streams.enrich import Enriched
+from streams.enrich import Enriched, enrich
 from streams.journalled import journal_steps
 from streams.live.log import Log
 from streams.readings import read
@@ -40,13 +41,13 @@ class Pipeline:
     """
 
     def __init__(self, make_detector: Callable[[], Detector], storage: Storage) -> None:
-        self.storage = storage
+        self.storage, self._make_detector = storage, make_detector
         self.detector = storage.folder.load(make_detector) if storage.folder else make_detector()
         self.resumed_from = self.detector.tally.events
         self.cases, self._journal = Cases(storage.database), Journal(storage.database)
         self.rejections = Rejections(storage.database)
         self._sequencer = Sequencer(self.detector.log_clock, self.detector.marked)
-        self._checkpointer = storage.folder and Checkpointer(self.detector, storage, storage.folder)
+        self._checkpointer = Checkpointer(self.detector, storage, storage.folder) if storage.folder else None
         self._reached: dict[str, tuple[Chunk, int]] = {}
         self._working = threading.RLock()  # The journal is also applied from another thread.
         self._between_ticks, self._broken = True, False
@@ -70,6 +71,17 @@ class Pipeline:
     def keeps_journal(self) -> bool:
         """Whether any lines remain, as they do until every checkpoint holds them."""
         return self._journal.pending(-1)
+
+    def warm_up(self) -> None:
+        """Run a spare detector, so that the first live tick does not wait for the compiled loops to load."""
+        from streams.simulator import Scenario, Simulation
+
+        lines = b"".join(Simulation(Scenario(100, 3000, seed=0, bot_share=0.3)).lines()).splitlines()
+        detector, sequencer = self._make_detector(), Sequencer(NEVER, marked=True)
+        for step in (*sequencer.feed(enrich(Chunk("", "", lines))), *sequencer.finish()):
+            detector.clock = step.clock
+            detector.apply(step.batch, Effects())
+        detector.tick(Effects(), exact=False)
 
     def open_log(self) -> Log:
         """The log of a live run. Frames leave it once every kept checkpoint holds them."""

@@ -22,6 +22,9 @@ STEP_ROWS = 200_000
 LEAP = 30 * DAY
 """The clock moves further than this only if the events that come next agree."""
 
+FEED_PATIENCE = 60.0
+"""Seconds that a watcher lets events wait for a feed's own tick. Then the feed is taken to have died."""
+
 CLOCK_SKEW = 300.0
 _WITNESSES, _WITNESS_ROWS = 9, 1000
 _END, _TICK, _LAST_TICK, _FULL, _DOUBT = range(5)
@@ -30,6 +33,7 @@ _PROFILE, _DELETE, _MARK = int(Kind.PROFILE), int(Kind.DELETE), int(Kind.TICK)
 _STATE = np.dtype(
     [
         ("clock", "f8"),
+        ("waiting_since", "f8"),
         ("events", "i8"),
         ("rows", "i8"),
         ("profiled", "u8"),
@@ -145,11 +149,12 @@ class Sequencer:
                 ]
                 step.arrived = step.arrived or chunk.arrived
                 # Blank lines count with the step after them, wherever the read ended.
-                step.reached[chunk.source_id] = (chunk, int(lines[stop - 1]))
+                finished = chunk.packed and stop == len(lines)  # It has no lines, so 0 stands for its end.
+                step.reached[chunk.source_id] = (chunk, 0 if finished else int(lines[stop - 1]))
         self._parts = []
         state["rows"] = 0
         if tick:
-            state["events"] = 0
+            state["events"] = state["waiting_since"] = 0
         return step
 
 
@@ -184,6 +189,9 @@ def _scan(events: np.ndarray, start: int, cleared: int, wall: float, states: np.
             if event.record == _LAST:
                 state.marked = False
                 return i + 1, _LAST_TICK
+            if event.record == _LIVE and state.marked and state.events > 0:
+                state.waiting_since = state.waiting_since or event.at
+                state.marked = event.at < state.waiting_since + FEED_PATIENCE
             heeded = event.record != _LIVE or not state.marked
             state.marked = state.marked or event.record != _LIVE
             if heeded and state.events > 0:

@@ -101,6 +101,8 @@ def watch(
             )
         )
         watching = stack.enter_context(Watch.opened(pipeline, feed, record))
+        if not stop_at_end:
+            pipeline.warm_up()
         watched.append(pipeline.detector)
         address = Address(host, port, or_any_port=port == options.PORT) if serve else None
         services = Services(address, daily_budget, settings, feed.sinks, watching.intake)

@@ -19,7 +19,7 @@ from streams.kafka.lookout import Lookout
 from streams.kafka.parcels import Parcel, is_marked_simulated
 from streams.kafka.sender import LARGEST_MESSAGE, Sender
 from streams.lines import FAULT
-from streams.live.frames import _format_of as guess_format
+from streams.live.frames import guess_format
 from streams.live.packing import Piece
 from streams.live.source import PATIENCE
 

@@ -40,7 +40,7 @@ def frame_chunks(log: Log, position: Position | None) -> Iterator[Chunk]:
                 frame.source,
                 LOG,
                 delivery.lines,
-                _format_of(delivery.lines),
+                guess_format(delivery.lines),
                 packed=delivery.batches,
                 consumed=position.lines if position and frame.number == first else 0,
                 arrived=frame.arrived,
@@ -49,7 +49,7 @@ def frame_chunks(log: Log, position: Position | None) -> Iterator[Chunk]:
             )
 
 
-def _format_of(lines: list[bytes]) -> Format:
+def guess_format(lines: list[bytes]) -> Format:
     """Only a guess at what to try first: a line in any other format is still read."""
     try:
         return read_any(lines[0], NATIVE)[0] if lines else NATIVE

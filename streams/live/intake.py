@@ -11,6 +11,7 @@ from typing import BinaryIO
 from streams.events import Tick, encode
 from streams.live.log import Log
 from streams.live.source import PATIENCE, Delivery, Source
+from streams.sequencer import FEED_PATIENCE
 
 TICK_SECONDS = 2.0
 MOST_UNREAD_BYTES = 256 << 20
@@ -63,6 +64,8 @@ class Intake:
         frames = self._frames
         # An earlier run may have died with events that no tick followed.
         tick_due = time.monotonic() + TICK_SECONDS if frames.last else math.inf
+        # One more tick, for a feed that brings its own and has died without its last.
+        reminder_due = math.inf
         for delivery in self._source.deliveries(frames.positions, self.stopping):
             self.backlog = delivery.backlog
             if delivery.gap:
@@ -73,8 +76,9 @@ class Intake:
             if delivery.lines or delivery.batches:
                 tick_due = min(tick_due, time.monotonic() + TICK_SECONDS - PATIENCE)
             # Behind, frequent ticks would only slow the catching up. Event time still brings its own.
-            if time.monotonic() >= tick_due and not (self.backlog or self.behind):
+            if time.monotonic() >= min(tick_due, reminder_due) and not (self.backlog or self.behind):
                 self._tick()
+                reminder_due = time.monotonic() + FEED_PATIENCE + 1 if tick_due < math.inf else math.inf
                 tick_due = math.inf
             while frames.unread_bytes > MOST_UNREAD_BYTES and not self.stopping.wait(PATIENCE):
                 pass

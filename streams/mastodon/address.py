@@ -34,7 +34,9 @@ class MastodonAddress:
         needed = {"hashtag": "tag", "list": "list"}.get(stream.partition(":")[0])
         if needed and needed not in query:
             raise SourceError(f"The Mastodon stream `{stream}` needs `{needed}=` in its URL.")
-        options = {name: query[name] for name in ("tag", "list", "only_media") if name in query}
+        options: dict[str, str] = {
+            name: query[name] for name in ("tag", "list", "only_media") if name in query
+        }
         origin = f"{url.scheme.replace('ws', 'http')}://{url.netloc.lower()}"
         if is_http and in_path:
             return cls(origin, stream, options, f"{origin}{path}?{urlencode(options)}".rstrip("?"))

@@ -4,12 +4,16 @@ import time
 import pytest
 
 from graphstore.batch import Kind
+from graphstore.table import NEVER
 from lurewatch.run import open_pipeline
 from lurewatch.sources import Feed
 from lurewatch.watching import Watch
+from streams.chunks import Chunk
+from streams.enrich import enrich
 from streams.live import intake
 from streams.live.log import Log
 from streams.live.source import Delivery, SourceError
+from streams.sequencer import Sequencer
 from streams.state import StateError, StateFolder
 from streams.workers import enrich_workers
 from tests.harness.events import lines_of, post
@@ -110,3 +114,19 @@ def test_a_damaged_frame_is_never_skipped(tmp_path):
     (tmp_path / "000000000002.frame").write_bytes(b"torn")
     with pytest.raises(StateError, match="damaged"):
         list(log.follow(1))
+
+
+def test_a_feed_that_stops_bringing_its_own_ticks_is_waited_for_only_so_long():
+    def tick(role, at):
+        return {"type": "tick", "at": at, "role": role}
+
+    now = time.time()
+    events = [post(second, "ann") for second in range(12)]
+    sequencer = Sequencer(NEVER, marked=False)
+
+    def ticks_after(*more):
+        return len(list(sequencer.feed(enrich(Chunk("feed", "feed", lines_of(more))))))
+
+    assert ticks_after(tick("sent", now), *events, tick("live", now), tick("live", now + 59)) == 0
+    assert ticks_after(tick("live", now + 61)) == 1
+    assert ticks_after(post(13, "bob"), tick("live", now + 63)) == 1
