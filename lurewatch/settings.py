@@ -1,4 +1,4 @@
-"""Settings of live runs. Most are secrets or set once, so they come from variables and TOML, not from flags."""
+"""Settings of live runs. Most are secrets or set once, so they come from variables and TOML, not flags."""
 
 import os
 import tomllib
