@@ -148,7 +148,10 @@ class Database:
             try:
                 yield
             except sqlite3.Error as error:
-                raise MonitoringError(f"cannot use {self._name}: {error}") from error
+                # With no room even for its shared memory file, SQLite says only "disk I/O error".
+                failed_io = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR
+                hint = "; check that the disk is not full" if failed_io else ""
+                raise MonitoringError(f"cannot use {self._name}: {error}{hint}") from error
 
 
 def _connect(path: Path | None, busy_seconds: float) -> sqlite3.Connection:

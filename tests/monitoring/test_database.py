@@ -123,3 +123,14 @@ def test_rejections_are_kept_once_and_in_order(database):
 def test_a_file_name_need_not_be_utf8(database):
     Rejections(database).add([Rejected("caf\udce9.jsonl", 1, "not JSON")])
     assert [row.source for row in Rejections(database).rows()] == ["caf\\udce9.jsonl"]
+
+
+def test_an_input_output_error_points_to_a_full_disk():
+    error = sqlite3.OperationalError("disk I/O error")
+    error.sqlite_errorcode = sqlite3.SQLITE_IOERR_SHMSIZE
+    with (
+        Database(None) as database,
+        pytest.raises(MonitoringError, match="disk is not full"),
+        database.transaction(),
+    ):
+        raise error
