@@ -13,12 +13,16 @@ _DATASET = "A folder with accounts.csv, and perhaps posts.csv and follows.csv."
 
 
 def train(
+    context: typer.Context,
     out: Annotated[
         Path, typer.Option(help="The folder to write the model to.", metavar="DIR", file_okay=False)
     ],
     datasets: Annotated[list[Path] | None, typer.Argument(metavar="[DATASET...]", help=_DATASET)] = None,
     state: Annotated[
-        Path | None, typer.Option(help="Train this run's model further, on its verdicts.", metavar="DIR")
+        Path | None,
+        typer.Option(
+            help="Train this run's model further, on its verdicts.", metavar="DIR", envvar="LUREWATCH_STATE"
+        ),
     ] = None,
     steps: Annotated[
         int, typer.Option(help="At most; it stops once validation no longer improves.", min=20)
@@ -28,6 +32,9 @@ def train(
     config: options.Config = None,
 ) -> None:
     """Train HORFBot on labelled accounts, or on a run and its verdicts."""
+    origin = context.get_parameter_source("state")
+    if datasets and origin and origin.name != "COMMANDLINE":
+        state = None  # A standing setting must not mix a run's verdicts into a model of these data sets.
     if not (datasets or state):
         raise typer.BadParameter("name a data set, or a run with --state")
     from sklearn.metrics import roc_auc_score

@@ -49,3 +49,16 @@ def test_a_tilde_in_the_file_means_home(cli, monkeypatch, tmp_path):
     Path("a.toml").write_text('state = "~/run"')
     cli("replay", write(Path("events"), [post(0, "a")]), "--config", "a.toml")
     assert (tmp_path / "home" / "run").is_dir()
+
+
+@pytest.mark.parametrize("setting", ["LUREWATCH_STATE=run", "LUREWATCH_CONFIG=a.toml"])
+def test_train_takes_the_state_setting_only_without_data_sets(cli, monkeypatch, setting):
+    Path("a.toml").write_text('state = "run"')
+    monkeypatch.setenv(*setting.split("="))
+    assert "run holds no run" in cli("train", "--out", "model").complaint
+
+    Path("set").mkdir()
+    rows = (f"a{number},{('bot', 'human')[number % 2]},{number % 2 * 500}\n" for number in range(60))
+    Path("set/accounts.csv").write_text("id,label,followers\n" + "".join(rows))
+    assert cli("train", "set", "--out", "model", "--steps", 20).code == 0
+    assert "run holds no run" in cli("train", "set", "--state", "run", "--out", "model").complaint
