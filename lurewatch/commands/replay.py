@@ -11,7 +11,7 @@ import typer
 
 from lurewatch import options
 from lurewatch.commands.recordings import open_recordings, write_simulation
-from lurewatch.settings import load_settings
+from lurewatch.settings import Settings, load_settings
 from lurewatch.terminal import say
 
 
@@ -26,6 +26,7 @@ def replay(
     serve: Annotated[
         bool, typer.Option("--serve", help="Serve during the run, and stay up after it.")
     ] = False,
+    notify: Annotated[bool, typer.Option(help="With --serve, run the notifiers that are configured.")] = True,
     as_json: options.AsJson = False,
     checkpoint_every: options.CheckpointEvery = None,
     max_accounts: options.MaxAccounts = None,
@@ -67,7 +68,9 @@ def replay(
                 from lurewatch.services import Services
                 from lurewatch.serving import Address, stay_up
 
-                wanted = Services(Address(host, port), daily_budget, load_settings(config))
+                wanted = Services(
+                    Address(host, port), daily_budget, load_settings(config) if notify else Settings()
+                )
                 url = services.enter_context(wanted.beside(lambda: pipeline, lambda: running, attendant))
                 say(f"Serving {url}/")
             else:
@@ -104,4 +107,12 @@ def demo(
         recording = Path(folder) / "simulated.jsonl"
         with recording.open("wb") as out:
             write_simulation(simulation, events, out)
-        replay([str(recording)], Path(folder) / "state", serve=True, device=device, host=host, port=port)
+        replay(
+            [str(recording)],
+            Path(folder) / "state",
+            serve=True,
+            notify=False,
+            device=device,
+            host=host,
+            port=port,
+        )
