@@ -102,6 +102,8 @@ def _identity(profile: Mapping[str, Any]) -> Features:
     if (name := profile.get("name")) is not None:
         found["name_length"] = len(name)
     if handle := profile.get("handle"):
+        user, _, host = handle.rpartition("@")
+        handle = user if user and "." in host else handle.removesuffix(".bsky.social")
         found["handle_length"], found["handle_digits"] = len(handle), sum(map(str.isdecimal, handle))
         found["handle_special_ratio"] = _special(handle) / len(handle)
         found["name_handle_similarity"] = None if name is None else jaro(name, handle)

@@ -30,7 +30,7 @@ _WEIGHTS = {
     **{"block": 3, "unblock": 2, "profile": 9, "status": 2, "label": 2, "erase": 0.7},
 }
 _PROFILE_VALUES = {
-    "handle": ["ada_1815", "martha", "dixon.bsky.social", "ユキ9"],
+    "handle": ["ada_1815", "martha", "dixon.bsky.online", "ユキ9"],
     "name": ["Ada Lovelace", "marhta", "dicksonx", "ユキ 🌸", ""],
     "bio": ["Maths & engines!", "naïve_café ☕\n#1", ""],
     "url": ["https://example.com", ""],
