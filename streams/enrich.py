@@ -32,10 +32,11 @@ from graphstore.batch import (
 )
 from graphstore.ragged import Ragged
 from models.text import analyse
+from monitoring.records import Rejected
 from streams.chunks import Chunk
 from streams.events import Content, Event, Label, Profile, Status
 from streams.links import link_keys
-from streams.parsing import Rejected, parse
+from streams.parsing import parse
 
 _KINDS = {kind: int(Kind[kind.__name__.upper()]) for kind in get_args(Event)}
 _PROFILE_FACTS = FACTS[: FACTS.index("status")]

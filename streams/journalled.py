@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from graphstore.batch import Kind
-from monitoring.records import Intake, Rejected
+from monitoring.records import Intake
 from streams.chunks import Chunk
 from streams.enrich import enrich
 from streams.events import Erase, Event, Label, Tick, encode
@@ -41,7 +41,7 @@ def parse_events(body: bytes) -> Intake:
         accounts=[_owners(event) for event in events],
         labels={event.account: event.label for event in events if isinstance(event, Label)},
         erased=[event.account for event in events if isinstance(event, Erase)],
-        rejected=[Rejected(bad.source, bad.line, bad.reason) for bad in parsed.rejected],
+        rejected=parsed.rejected,
     )
 
 

@@ -2,19 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import msgspec
-
+from monitoring.records import Rejected
 from streams.chunks import Chunk
 from streams.events import Event
 from streams.formats import read_any
 from streams.formats.base import Foreign
 from streams.values import Malformed
-
-
-class Rejected(msgspec.Struct, frozen=True):
-    source: str
-    line: int
-    reason: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,6 @@ from monitoring.journal import Journal
 from monitoring.metrics import TickReport
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
-from streams import parsing
 from streams.checkpointing import Checkpointer, Storage
 from streams.chunks import Chunk, Position
 from streams.detector import Detector
@@ -190,9 +189,9 @@ class Pipeline:
             position = chunk.position(line)
             self.detector.positions[source] = [position.lines, position.digest]
 
-    def _record(self, effects: Effects, rejected: list[parsing.Rejected]) -> None:
+    def _record(self, effects: Effects, rejected: list[Rejected]) -> None:
         with self.storage.database.transaction():
-            self.rejections.add([Rejected(bad.source, bad.line, bad.reason) for bad in rejected])
+            self.rejections.add(rejected)
             effects.write(self.cases, self.detector.now, self.detector.model_version)
             self._journal.erase(effects.erased)
         self.readings = read(self.detector)

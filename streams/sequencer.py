@@ -11,9 +11,9 @@ from numba import njit
 from graphstore.batch import NO_KEY, UNDATED, Batch, Kind, TickRole
 from graphstore.table import NEVER
 from models.features.rolling import DAY, HOUR
+from monitoring.records import Rejected
 from streams.chunks import Chunk
 from streams.enrich import Enriched, to_batch
-from streams.parsing import Rejected
 
 TICK_EVENTS = 20_000
 STEP_ROWS = 200_000

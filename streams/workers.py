@@ -13,7 +13,7 @@ from streams.chunks import Chunk
 
 if TYPE_CHECKING:
     from graphstore.batch import Batch
-    from streams.parsing import Rejected
+    from monitoring.records import Rejected
 
 _WORTH_A_PROCESS = 2 << 20  # Bytes.
 _MOST_WORKERS = 4  # More would only wait for the detector.

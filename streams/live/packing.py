@@ -26,7 +26,7 @@ from graphstore.batch import (
 )
 from graphstore.errors import LurewatchError
 from graphstore.ragged import Ragged
-from streams.parsing import Rejected
+from monitoring.records import Rejected
 from streams.values import EARLIEST, LATEST
 
 VERSION = 1
