@@ -1,7 +1,9 @@
 """The `lurewatch` command."""
 
-import logging
 import sys
+from typing import Annotated
+
+import typer
 
 from graphstore.errors import LurewatchError
 from lurewatch.commands import (
@@ -16,12 +18,13 @@ from lurewatch.commands import (
     simulate,
     state,
     study,
+    user,
     watch,
 )
 from lurewatch.options import SETTINGS
 from lurewatch.program import program
 from lurewatch.settings import misnamed_variables
-from lurewatch.terminal import LogHandler, say
+from lurewatch.terminal import say
 from monitoring.errors import MonitoringError
 
 app = program(
@@ -45,15 +48,29 @@ app = program(
 _MODEL = "Try a new model beside the live one, promote it, or go back, without a restart."
 _USER = "The named users of the console. Once there is one, everyone must sign in."
 app.add_typer(program(_MODEL, model.shadow, model.status, model.promote, model.rollback), name="model")
-app.add_typer(program(_USER, state.add, state.remove, state.list_), name="user")
+app.add_typer(program(_USER, user.add, user.remove, user.list_), name="user")
 
 
-_LOG_HANDLER = LogHandler()
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("lurewatch", version("lurewatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    from lurewatch.logs import show_logs
+
+    show_logs()
 
 
 def main(arguments: list[str] | None = None) -> None:
-    for package in ("lurewatch", "streams", "monitoring"):
-        logging.getLogger(package).addHandler(_LOG_HANDLER)
     for warning in misnamed_variables(SETTINGS):
         say(warning, "yellow")
     try:

@@ -1,6 +1,7 @@
 """A stored run as tables: each export gives its columns and its rows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from msgspec.structs import asdict
 
 from graphstore.batch import UNDATED
 from lurewatch.graphml import Edge, Node
+from lurewatch.stored import current_standing
 from monitoring.cases import Cases
 from monitoring.database import Database
-from monitoring.journal import Journal
 from monitoring.rejections import Rejections
 from monitoring.tables import iso
 from streams.keeping.state import StateFolder
@@ -24,23 +25,8 @@ Export = tuple[Sequence[str], Rows]
 _BLOCK = 10_000
 
 
-def current_standing(folder: StateFolder) -> "Standing":
-    """The last checkpoint, with the verdicts, erasures and events that the journal has gained since."""
-    from streams.detecting.standing import Standing
-    from streams.journalled import journal_steps  # These bring numba, which the other tables do not need.
-
-    with Database(folder.database) as database, database.snapshot():
-        Journal(database).pending(0)  # Pins the journal as it is now, before a newer checkpoint prunes it.
-        standing = folder.load(Standing)
-        lines = Journal(database).after(standing.ticks)
-    for step in journal_steps(lines, standing.clock) if lines else ():
-        standing.clock = step.clock
-        standing.absorb(step.batch)
-    return standing
-
-
-def _blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+def _in_blocks(rows: np.ndarray, block: Callable[[np.ndarray], Rows]) -> Rows:
+    return chain.from_iterable(map(block, np.split(rows, range(_BLOCK, len(rows), _BLOCK))))
 
 
 def _records(columns: Sequence[str], values: Sequence[Sequence[Any]]) -> Rows:
@@ -82,7 +68,7 @@ def _accounts(standing: "Standing") -> Export:
 
     rows = known.present()
     rows = rows[np.lexsort((known.index.keys[rows], -findings["bot_score"][rows]))]
-    return columns, (row for some in _blocks(rows) for row in block(some))
+    return columns, _in_blocks(rows, block)
 
 
 def features(folder: StateFolder) -> Export:
@@ -95,7 +81,7 @@ def features(folder: StateFolder) -> Export:
         names = [known.names[row] for row in rows.tolist()]
         return _records(columns, [names, *_decimals(standing.features.current(rows).T)])
 
-    return columns, (row for some in _blocks(known.present()) for row in block(some))
+    return columns, _in_blocks(known.present(), block)
 
 
 def targets(folder: StateFolder) -> Export:
@@ -120,7 +106,7 @@ def targets(folder: StateFolder) -> Export:
         )
         return _records(columns, values)
 
-    return columns, (row for some in _blocks(np.argsort(known.index.keys[people])) for row in block(some))
+    return columns, _in_blocks(np.argsort(known.index.keys[people]), block)
 
 
 def follows(folder: StateFolder) -> Export:
@@ -137,7 +123,7 @@ def _follows(standing: "Standing") -> Export:
             columns, [*ends, [None if at == UNDATED else iso(at) for at in links["at"][rows].tolist()]]
         )
 
-    return columns, (row for some in _blocks(store.follows.standing()) for row in block(some))
+    return columns, _in_blocks(store.follows.standing(), block)
 
 
 def alerts(folder: StateFolder) -> Export:

@@ -1,13 +1,13 @@
 """Wiring: from a kafka:// URL and the settings to a feed, or to an enrich worker."""
 
-import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from graphstore.errors import LurewatchError
 from lurewatch.settings import Settings
+from lurewatch.signals import stop_requests
 from lurewatch.sources import Feed
 from lurewatch.terminal import say
 from streams.kafka.alerts import AlertTopic
@@ -51,30 +51,14 @@ def open_kafka(url: str, settings: Settings, *, packed: bool, stop_at_end: bool)
 
 
 def run_enrich_worker(url: str, settings: Settings, *, stop_at_end: bool) -> None:
-    with stopped_by_signals() as stopping:
+    stopping = threading.Event()
+    with stop_requests(stopping):
         cluster = connect(url, settings)
         _ensure_topics(cluster, split=True)
         from streams.kafka.worker import work
 
         say(f"Enriching {cluster.topics.url(cluster.topics.events)}. Press Ctrl-C to stop.")
         work(cluster, stopping, stop_at_end=stop_at_end)
-
-
-@contextmanager
-def stopped_by_signals() -> Iterator[threading.Event]:
-    """The first signal asks for a stop, and the second interrupts."""
-    stopping = threading.Event()
-
-    def request(*_: object) -> None:
-        if stopping.is_set():
-            raise KeyboardInterrupt
-        # A handler may run while the main thread holds the event's lock.
-        threading.Thread(target=stopping.set).start()
-
-    with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, request))
-        yield stopping
 
 
 def _ensure_topics(cluster: Cluster, *, split: bool) -> None:

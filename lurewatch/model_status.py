@@ -5,10 +5,9 @@ from typing import Any
 import msgspec
 import numpy as np
 from rich.console import Console
-from rich.table import Table
 
-from lurewatch.exports import current_standing
-from lurewatch.terminal import printable
+from lurewatch.stored import current_standing
+from lurewatch.terminal import output, plain_table, printable
 from monitoring.database import Database
 from monitoring.model_changes import ModelChanges
 from streams.detecting.comparison import Compared
@@ -17,6 +16,7 @@ from streams.detecting.standing import Standing
 from streams.keeping.state import StateError, StateFolder
 
 EXAMPLES = 10
+_MODELS = ("live", "shadow")
 _MOVES = {"newly_flagged": "Newly flagged", "no_longer_flagged": "No longer flagged"}
 
 
@@ -67,7 +67,7 @@ def _comparison(standing: Standing) -> dict[str, Any]:
 
 
 def print_status(status: dict[str, Any]) -> None:
-    out = Console(markup=False, highlight=False, emoji=False)
+    out = output()
     for role in ("live", "shadow", "previous"):
         model = status[role] or {"version": "none"}
         threshold = f", flags from {model['threshold']:.3f}" if "threshold" in model else ""
@@ -87,13 +87,13 @@ def print_status(status: dict[str, Any]) -> None:
 
 
 def _print_comparison(out: Console, compared: dict[str, Any]) -> None:
-    table = _table("flagged", "live", "shadow")
+    table = plain_table("flagged", *_MODELS, figures=_MODELS)
     for among, counts in (
         ("of all", "flagged"),
         (f"of {compared['judged_bots']:,} judged bots (more is better)", "judged_bots_flagged"),
         (f"of {compared['judged_humans']:,} judged humans (fewer is better)", "judged_humans_flagged"),
     ):
-        table.add_row(among, *(f"{compared[counts][model]:,}" for model in ("live", "shadow")))
+        table.add_row(among, *(f"{compared[counts][model]:,}" for model in _MODELS))
     out.print(table)
     if compared["judged_bots"] or compared["judged_humans"]:
         out.print(
@@ -102,18 +102,11 @@ def _print_comparison(out: Console, compared: dict[str, Any]) -> None:
         )
     for move, title in _MOVES.items():
         out.print(f"\n{title}: {compared[move]:,}", style="bold")
-        table = _table("account", "live", "shadow", "verdict")
+        table = plain_table("account", *_MODELS, "verdict", figures=_MODELS)
         for example in compared["examples"][move]:
             name = example["account"] + (f" @{example['handle'][:64]}" if example["handle"] else "")
-            scores = (f"{example[model]:.2f}" for model in ("live", "shadow"))
+            scores = (f"{example[model]:.2f}" for model in _MODELS)
             table.add_row(printable(name), *scores, example["label"] or "")
         if table.rows:
             out.print(table)
     out.print(f"\nAccounts that would alert on promotion: about {compared['would_alert']:,}")
-
-
-def _table(*columns: str) -> Table:
-    table = Table(*columns, box=None, header_style="dim", padding=(0, 0, 0, 2))
-    table.columns[0].overflow = "fold"
-    table.columns[1].justify = table.columns[2].justify = "right"
-    return table

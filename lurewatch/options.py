@@ -55,6 +55,12 @@ def check_writable(path: Path) -> None:
         path.unlink()
 
 
+def was_typed(context: typer.Context, name: str) -> bool:
+    """Did this parameter come from the command line, and not from a setting or a default?"""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
 def setting(name: str, help: str, **limits: Any) -> Any:
     return typer.Option(
         f"--{name.replace('_', '-')}", envvar=f"LUREWATCH_{name.upper()}", help=help, **limits

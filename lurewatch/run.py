@@ -1,6 +1,5 @@
-"""Wiring: a pipeline with its model, state and server, and recordings played through it."""
+"""Wiring: a pipeline with its model and state, and recordings played through it."""
 
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from lurewatch import changing
 from lurewatch.allocator import keep_freed_memory
 from lurewatch.attending import Standby
 from lurewatch.policy import NOTHING_ASKED, Asked, adopt, adopt_to_serve
+from lurewatch.signals import stop_requests
 from lurewatch.terminal import progress_bar
 from models.horfbot.model import STARTER, Model, choose_device
 from monitoring.database import Database
@@ -153,34 +153,3 @@ def play(
             raise KeyboardInterrupt
         progress.update(task, description="Making every score exact")
         pipeline.finish()
-
-
-@contextmanager
-def stop_requests(stopping: threading.Event) -> Iterator[list[int]]:
-    """The first signal only asks for a stop, since a checkpoint must wait until the detector rests.
-
-    A second one interrupts wherever it falls, so nothing may be saved after it.
-    """
-    requests: list[int] = []
-
-    def request(number: int, _: object) -> None:
-        requests.append(number)
-        if len(requests) > 1:
-            raise KeyboardInterrupt
-        # A handler may run inside the main thread's own `set`, whose lock it would wait on for ever.
-        threading.Thread(target=stopping.set).start()
-
-    with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, request))
-        yield requests
-
-
-@contextmanager
-def stopped_by_sigterm() -> Iterator[None]:
-    """A service manager's stop is taken as Ctrl-C is."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

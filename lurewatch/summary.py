@@ -1,4 +1,4 @@
-"""What a replay prints when it ends."""
+"""What a replay or a watch prints when it ends."""
 
 import shlex
 import sys
@@ -9,14 +9,13 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from rich.console import Console
 from rich.table import Table
 
 from graphstore.batch import Kind, PostFlag
 from graphstore.table import NEVER
 from lurewatch.bench.wording import print_expectations, print_truth
 from lurewatch.policy import explain_policy
-from lurewatch.terminal import printable
+from lurewatch.terminal import output, plain_table, printable
 from monitoring.campaign_reasons import explain_campaign
 from monitoring.reasons import explain_suspect
 from monitoring.records import BOT, CAMPAIGN, SUSCEPTIBLE, Case
@@ -73,18 +72,14 @@ def show(
 ) -> None:
     found = {**totals(pipeline, seconds), **(marks or {})}
     if as_json:
-        print_json(found)
+        sys.stdout.buffer.write(msgspec.json.encode(found) + b"\n")
     else:
-        print_report(found, pipeline, state)
-
-
-def print_json(totals: dict[str, Any]) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(totals) + b"\n")
+        _print(found, pipeline, state)
     sys.stdout.flush()
 
 
-def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None) -> None:
-    out = Console(markup=False, highlight=False, emoji=False)
+def _print(totals: dict[str, Any], pipeline: Pipeline, state: Path | None) -> None:
+    out = output()
     clock = pipeline.detector.clock
     until = "" if clock == NEVER else f", up to {iso(int(clock))}"
     simulated = " simulated" if totals["simulated"] else ""
@@ -115,10 +110,7 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None)
         if cases:
             out.print(_table(cases[:most], pipeline))
         elif kind == BOT and totals["scored"] and not totals["alerts"][kind]:
-            highest, threshold = (
-                np.nanmax(pipeline.detector.findings["bot_score"]),
-                pipeline.detector.witness.threshold,
-            )
+            highest, threshold = np.nanmax(pipeline.detector.findings["bot_score"]), totals["bot_threshold"]
             out.print(f"  The highest score is {score(highest)}, and the threshold {score(threshold)}.")
     if totals["susceptibility"]["examples"]:
         out.print()
@@ -134,15 +126,14 @@ def print_report(totals: dict[str, Any], pipeline: Pipeline, state: Path | None)
     out.print("\nNext", style="bold")
     for step in _next_steps(state, totals):
         out.print(printable(f"  {step}"), soft_wrap=True)
-    sys.stdout.flush()
 
 
 def _table(cases: list[Case], pipeline: Pipeline) -> Table:
     """With the reasons as they are now, since an account has usually done more since it alerted."""
     view = DetectorView(lambda: pipeline.detector, lambda: False)
     campaigns = {campaign.id: campaign for campaign in pipeline.cases.campaigns()}
-    table = Table("score", "account", "why", box=None, header_style="dim", padding=(0, 0, 0, 2))
-    table.columns[1].overflow, table.columns[1].max_width = "fold", 32
+    table = plain_table("score", "account", "why")
+    table.columns[1].max_width = 32
     for case in cases:
         handle = case.alert.evidence.get("handle")
         names = [f"@{handle}", case.account] if handle else [case.account]
@@ -159,6 +150,8 @@ def _table(cases: list[Case], pipeline: Pipeline) -> Table:
 
 def _next_steps(state: Path | None, totals: dict[str, Any]) -> list[str]:
     if state is None:
-        return ["Add --state DIR to keep this run, then work its queue: lurewatch serve --state DIR"]
+        return [
+            "This run is not kept. To keep one and work its queue: lurewatch replay FILE --state DIR --serve"
+        ]
     wanted = ["serve", "export alerts --format csv"] + ["export rejected"] * bool(totals["rejected"])
     return [f"lurewatch {what} --state {shlex.quote(str(state))}" for what in wanted]

@@ -1,13 +1,14 @@
-"""Standard error, where progress and logs go."""
+"""The terminal. Results go to standard output, and progress and logs to standard error."""
 
-import logging
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
+    from rich.table import Table
 
 # Control characters could move the cursor or retitle the window, and the others can reverse a line.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -48,6 +49,18 @@ def progress_bar() -> "Progress":
     )
 
 
-class LogHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "yellow")
+def output() -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def plain_table(*columns: str, figures: Collection[str] = ()) -> "Table":
+    """Indented, and without rules. The columns named in `figures` align right."""
+    from rich.table import Table
+
+    table = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
+    for name in columns:
+        is_figure = name in figures
+        table.add_column(name, justify="right" if is_figure else "left", no_wrap=is_figure, overflow="fold")
+    return table

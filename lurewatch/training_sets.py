@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lurewatch.exports import current_standing
+from lurewatch.stored import current_standing
 from models.horfbot.graph import Graph
 from models.horfbot.model import Model, ModelError
 from models.kinship import find_associates

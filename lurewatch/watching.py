@@ -9,7 +9,7 @@ from typing import Self
 
 from xopen import xopen
 
-from lurewatch.run import stop_requests
+from lurewatch.signals import stop_requests
 from lurewatch.sources import Feed
 from streams.agents import run_agents
 from streams.enrich import Enriched

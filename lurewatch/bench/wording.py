@@ -5,7 +5,7 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from lurewatch.terminal import printable
+from lurewatch.terminal import plain_table, printable
 
 _UNITS = (("days", 86_400), ("h", 3600), ("min", 60))
 _PROBLEMS = {"missed": "Missed", "wrongly_flagged": "Wrongly flagged", "absent": "Absent"}
@@ -64,11 +64,7 @@ def print_expectations(out: Console, expect: dict[str, Any]) -> None:
 
 
 def _table(first: str, *figures: str) -> Table:
-    table = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
-    table.add_column(first, overflow="fold")
-    for name in figures:
-        table.add_column(name, justify="right", no_wrap=True)
-    return table
+    return plain_table(first, *figures, figures=figures)
 
 
 def _share(value: float | None) -> str:

@@ -38,8 +38,7 @@ def train(
     config: options.Config = None,
 ) -> None:
     """Train HORFBot on labelled accounts, or on a run and its verdicts."""
-    origin = context.get_parameter_source("state")
-    if datasets and origin and origin.name != "COMMANDLINE":
+    if datasets and not options.was_typed(context, "state"):
         state = None  # A standing setting must not mix a run's verdicts into a model of these data sets.
     if not (datasets or state):
         raise typer.BadParameter("name a data set, or a run with --state")

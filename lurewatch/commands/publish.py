@@ -1,6 +1,7 @@
 """`publish`."""
 
 import math
+import threading
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -44,7 +45,8 @@ def publish(
     settings = load_settings(config)
     # First, so that a mistyped name fails at once.
     recordings = None if live else open_recordings(sources, reading)
-    from lurewatch.kafka import connect, stopped_by_signals
+    from lurewatch.kafka import connect
+    from lurewatch.signals import stop_requests
 
     cluster = connect(to, settings)
     topic, url = cluster.topics.events, cluster.topics.url(cluster.topics.events)
@@ -54,8 +56,9 @@ def publish(
     from streams.kafka.publisher import Publisher
     from streams.kafka.sender import Sender
 
+    stopping = threading.Event()
     with ExitStack() as stack:
-        stopping = stack.enter_context(stopped_by_signals())
+        stack.enter_context(stop_requests(stopping))
         publisher = Publisher(Sender(cluster, topic, _OUTAGE_SECONDS), existing, stopping)
         if recordings:
             publisher.send_recordings(recordings.chunks({}), speed)

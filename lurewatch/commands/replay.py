@@ -113,13 +113,7 @@ def demo(
         recording = Path(folder) / "simulated.jsonl"
         with recording.open("wb") as out:
             write_simulation(simulation, events, out)
+        running = Running(device=device)
         replay(
-            [str(recording)],
-            Path(folder) / "state",
-            serve=True,
-            notify=False,
-            running=Running(device=device),
-            host=host,
-            port=port,
-            config=config,
+            [str(recording)], serve=True, notify=False, running=running, host=host, port=port, config=config
         )

@@ -32,9 +32,10 @@ class Running(NamedTuple):
     def pipeline(self, state: Path | None, asked: Asked, *, standby: bool = False) -> Iterator["Pipeline"]:
         with loading():
             from lurewatch import run
+            from lurewatch.signals import stopped_by_sigterm
 
         with (
-            run.stopped_by_sigterm(),
+            stopped_by_sigterm(),
             run.open_pipeline(
                 state,
                 self.model,

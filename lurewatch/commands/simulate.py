@@ -60,7 +60,7 @@ def simulate(
     from streams.simulator.attack import ATTACKS, Attack
 
     for name in _OF_A_WORLD if into else _OF_AN_ATTACK + Reading._fields:
-        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+        if options.was_typed(context, name):
             raise typer.BadParameter(
                 f"--{name.replace('_', '-')} {'does not go with' if into else 'needs'} --into"
             )

@@ -1,9 +1,8 @@
-"""`serve`, `erase`, `backup` and `user`, which work on a stored state, also beside a running pipeline."""
+"""`serve`, `erase` and `backup`, which work on a stored state, also beside a running pipeline."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,8 +34,8 @@ def serve(
 
     folder, settings = StateFolder.existing(state), load_settings(config)
     asked = load_policy(config, daily_budget)
-    from lurewatch.run import stopped_by_sigterm
     from lurewatch.serving import Address, stay_up
+    from lurewatch.signals import stopped_by_sigterm
 
     with (
         stopped_by_sigterm(),
@@ -107,44 +106,3 @@ def backup(
 
     back_up(StateFolder.existing(state), out)
     say(f"Copied {state} to {out}.")
-
-
-class Role(StrEnum):
-    VIEWER = "viewer"
-    MODERATOR = "moderator"
-
-
-def add(
-    name: str,
-    state: options.State,
-    role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
-    config: options.Config = None,
-) -> None:
-    """Add a user, and print their secret. It is stored hashed, and cannot be shown again."""
-    from monitoring.access import Users
-    from monitoring.database import Database
-    from streams.keeping.state import StateFolder
-
-    with Database(StateFolder.made(state).database) as database:
-        print(Users(database).add(name, role.value))
-
-
-def remove(name: str, state: options.State, config: options.Config = None) -> None:
-    """Remove a user."""
-    from monitoring.access import Users
-    from monitoring.database import Database
-    from streams.keeping.state import StateFolder
-
-    with Database(StateFolder.existing(state).database) as database:
-        Users(database).remove(name)
-
-
-def list_(state: options.State, config: options.Config = None) -> None:
-    """List the users and their roles."""
-    from monitoring.access import Users
-    from monitoring.database import Database
-    from streams.keeping.state import StateFolder
-
-    with Database(StateFolder.existing(state).database) as database:
-        for known in Users(database).list():
-            print(known.name, known.role, sep="\t")

@@ -40,8 +40,7 @@ def study(
     config: options.Config = None,
 ) -> None:
     """Study who falls for bots, as the socialbot-targets paper did. It works beside a running pipeline."""
-    state_source = context.get_parameter_source("state")
-    if table and state_source and state_source.name == "COMMANDLINE":
+    if table and options.was_typed(context, "state"):
         raise typer.BadParameter("give a CSV file or --state, but not both")
     if out:
         if table and out.exists() and out.samefile(table):

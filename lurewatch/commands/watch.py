@@ -54,6 +54,8 @@ def watch(
     settings, asked = load_settings(config), load_policy(config, running.daily_budget)
     if role != Role.ALL and not sources.is_kafka(source):
         raise typer.BadParameter("the stages can be split only over Kafka", param_hint="--role")
+    if stop_at_end and not sources.is_kafka(source):
+        raise typer.BadParameter("only a Kafka topic has an end", param_hint="--stop-at-end")
     if role != Role.ALL and record:
         raise typer.BadParameter("only a whole pipeline can record", param_hint="--record")
     if role == Role.ENRICH:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lurewatch.exports import current_standing
+from lurewatch.stored import current_standing
 from models.features.names import FEATURES
 from models.study.contact import deciding_contacts
 from models.study.wording import Wording, wording

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,9 @@ def test_both_formats_export_the_same_rows(cli, state, what):
         pytest.param("replay ok --speed 0", "--speed", id="no speed"),
         pytest.param("replay ok --speed nan", "--speed", id="a speed that is no number"),
         pytest.param("replay ok --checkpoint-every 0", "--checkpoint-every", id="no interval"),
+        pytest.param(
+            "watch ws://127.0.0.1:0/subscribe --stop-at-end", "only a Kafka", id="no end to stop at"
+        ),
         pytest.param("convert missing.jsonl", "missing.jsonl", id="convert a missing file"),
         pytest.param("export alerts", "--state", id="export with no state"),
         pytest.param("export alerts --state .", "holds no run", id="export from another folder"),
@@ -96,6 +100,12 @@ def test_bad_usage_exits_2_and_says_why(cli, command, message):
     assert (result.code, result.out) == (2, "")
     assert message in result.complaint
     assert {path.name for path in Path().iterdir()} == {"ok", "notes.txt"}
+
+
+def test_the_version_is_the_packages(cli):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    result = cli("--version")
+    assert (result.code, result.out) == (0, f"lurewatch {project['version']}\n")
 
 
 def test_convert_writes_events_and_reports_faults_apart(cli):

@@ -33,7 +33,7 @@ def imported_by(*commands, folder=None):
 
 def test_help_loads_nothing_heavy():
     modules = imported_by("--help")
-    assert not modules & {"rich", "numpy", "pydantic", "asyncio", "sqlite3"}
+    assert not modules & {"rich", "numpy", "pydantic", "asyncio", "sqlite3", "logging"}
 
 
 def test_convert_loads_neither_torch_nor_numba(recording):

@@ -17,6 +17,7 @@ from streams.detecting.detector import Detector
 from streams.keeping.state import StateFolder
 from streams.sequencer import Step
 from tests.harness.events import HOUR, START
+from tests.harness.moderators import Moderator
 from tests.harness.processes import console_url, started, wait_until
 from tests.harness.replays import alerted, everything, replay, simulated_lines
 
@@ -91,13 +92,20 @@ def test_a_closed_pipe_gives_no_traceback(undisturbed):
         assert process.stderr.read() == b""
 
 
-def test_the_demo_serves_metrics_until_it_is_stopped():
+def test_the_demo_takes_verdicts_until_it_is_stopped_and_names_no_folder_of_its_own():
     with started("demo", "--accounts", 100, "--events", 2000, "--port", 0) as process:
-        url = f"{console_url(process)}/metrics"
-        assert "lurewatch_simulated 1.0" in httpx.get(url, trust_env=False).text
+        url = console_url(process)
+        assert "lurewatch_simulated 1.0" in httpx.get(f"{url}/metrics", trust_env=False).text
+        with Moderator(url) as moderator:
+            account = moderator.read("alerts")["items"][0]["accounts"][0]
+            moderator.judge("human", account=account)
+            moderator.wait_for(account, label="human")
         process.terminate()
         assert process.wait() == 0
-        assert b"Likely bots (simulated)" in process.stdout.read()
+        report, next_steps = process.stdout.read().split(b"\nNext\n")
+    assert b"Likely bots (simulated)" in report
+    assert next_steps.endswith(b": lurewatch replay FILE --state DIR --serve\n")
+    assert b"lurewatch-demo-" not in next_steps
 
 
 def test_a_replay_serves_its_totals_as_metrics(cli, monkeypatch, recording, undisturbed):

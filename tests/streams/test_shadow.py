@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lurewatch import changing, model_status, run
-from lurewatch.exports import current_standing
+from lurewatch.stored import current_standing
 from models.horfbot.model import Model
 from models.horfbot.scorer import Scorer
 from monitoring.database import Database
