@@ -1,5 +1,6 @@
 """A run of lines from one source, and the position that reading them reaches."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,12 @@ START = Position(0, 0)
 SIMULATED_ROW = b'\r\n"simulated":true'
 """Keeps the mark of simulated data at the top of lines that were reordered. It counts as a blank line."""
 
+_SIMULATED = re.compile(rb'"simulated":\s*true')
+
+
+def is_marked_simulated(line: bytes) -> bool:
+    return bool(_SIMULATED.search(line))
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -44,6 +51,10 @@ class Chunk:
     @property
     def first_line(self) -> int:
         return self.start.lines + 1
+
+    @property
+    def marks_simulated(self) -> bool:
+        return self.first_line == 1 and any(map(is_marked_simulated, self.lines[:2]))
 
     @cached_property
     def end(self) -> Position:

@@ -1,7 +1,6 @@
 """The detect stage: steps go into the detector, and their effects into the database and checkpoints."""
 
 import math
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -33,7 +32,6 @@ QUIET_SECONDS = 5.0
 """After this long without a step from the log, a warm-up goes on without waiting for ticks."""
 
 _USUAL = Policy()
-_SIMULATED = re.compile(rb'"simulated":\s*true')
 
 
 class BrokenPipeline(StateError):
@@ -102,8 +100,7 @@ class Pipeline:
         return self._checkpointer.open_log()
 
     def feed(self, enriched: Enriched) -> None:
-        chunk = enriched.chunk
-        if chunk.first_line == 1 and any(map(_SIMULATED.search, chunk.lines[:2])):
+        if enriched.chunk.marks_simulated:
             self.detector.simulated = True
         for step in self._sequencer.feed(enriched):
             self._take(step)

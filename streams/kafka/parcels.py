@@ -1,6 +1,5 @@
 """A message on the enriched topic: a packed batch, and the raw messages that it was made of."""
 
-import re
 from typing import Annotated, Self
 
 import msgspec
@@ -8,7 +7,6 @@ import msgspec
 from streams.live.packing import BadPacking
 
 _PREFIX = b"lurewatch parcel 1\n"
-_SIMULATED = re.compile(rb'"simulated":\s*true')
 
 Natural = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
@@ -37,10 +35,6 @@ class Parcel(msgspec.Struct, frozen=True, kw_only=True):
         if len(parcel.offsets) != len(parcel.line_counts):
             raise BadPacking("its offsets and its lines do not match")
         return parcel
-
-
-def is_marked_simulated(line: bytes) -> bool:
-    return bool(_SIMULATED.search(line))
 
 
 def marked_simulated(lines: bytes) -> bytes:

@@ -14,7 +14,7 @@ from streams.chunks import Chunk
 from streams.enrich import enrich
 from streams.events import RoleName, Tick, encode
 from streams.kafka.dead_letters import LONGEST
-from streams.kafka.parcels import is_marked_simulated, marked_simulated
+from streams.kafka.parcels import marked_simulated
 from streams.kafka.sender import Sender
 from streams.live.frames import guess_format
 from streams.live.source import Source
@@ -52,7 +52,7 @@ class Publisher:
         sequencer = Sequencer(NEVER, marked=False)
         waiting: list[bytes] = []  # A line for each row that the sequencer holds.
         for chunk in chunks:
-            if chunk.first_line == 1 and chunk.lines and is_marked_simulated(chunk.lines[0]):
+            if chunk.marks_simulated:
                 self._to_mark = self._partitions
             enriched = enrich(chunk)
             waiting += _native_rows(chunk)

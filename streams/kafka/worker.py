@@ -10,13 +10,13 @@ from itertools import accumulate, chain
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from streams.chunks import Chunk
+from streams.chunks import Chunk, is_marked_simulated
 from streams.enrich import enrich
 from streams.kafka.cluster import REQUEST_SECONDS, Cluster, Extent
 from streams.kafka.cursor import Cursor, Record, lines_in, origin
 from streams.kafka.dead_letters import DeadLetters, Letter
 from streams.kafka.lookout import Lookout
-from streams.kafka.parcels import Parcel, is_marked_simulated
+from streams.kafka.parcels import Parcel
 from streams.kafka.sender import LARGEST_MESSAGE, Sender
 from streams.live.frames import guess_format
 from streams.live.packing import Piece
