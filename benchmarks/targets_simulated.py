@@ -11,10 +11,10 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from graphstore.batch import Batch, Kind
 from lurewatch.allocator import keep_freed_memory
+from models.calibration import calibration_error
 from models.features.names import COLUMN, PAPER_GROUPS
 from models.features.rolling import DAY, WEEK
 from models.horfbot.model import Model
-from models.targets.running_score import calibration_error
 from streams.chunks import Chunk
 from streams.detecting.detector import Detector
 from streams.detecting.effects import Effects

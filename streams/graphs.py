@@ -39,5 +39,8 @@ def score_dataset(
     scorer = Scorer(model.forest, store, FeatureTable(store), device, torch.float32)
     scorer.score_all()
     rows = store.accounts.find(dataset.accounts)
-    passing = scorer.scores[rows] >= policy.rules.threshold(model.card.threshold)
-    return scorer.votes(rows).mean(0), passing & ~np.isin(rows, store.accounts.find(policy.allow))
+    scores = scorer.scores[rows]
+    passing = scores >= policy.rules.threshold(model.card.threshold)
+    thin = np.isnan(scores)  # The scorer leaves these out.
+    scores[thin] = scorer.votes(rows[thin]).mean(0)
+    return scores, passing & ~np.isin(rows, store.accounts.find(policy.allow))

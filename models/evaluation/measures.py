@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-BINS = 10
+from models.calibration import calibration_error, tenths
+
 _CUTS = 256
 
 
@@ -50,7 +51,7 @@ def precision_at(prevalence: float, caught: float, false_alarms: float) -> float
 
 def reliability(predictions: Predictions) -> list[dict[str, float]]:
     """For each tenth of the score range that holds accounts: their mean score, and their share of bots."""
-    bins = np.clip((predictions.scores * BINS).astype(int), 0, BINS - 1)
+    bins = tenths(predictions.scores)
     return [
         {
             "accounts": int(inside.sum()),
@@ -71,7 +72,6 @@ def measure(predictions: Predictions) -> dict[str, float]:
         found["humans_flagged"] = flagged[~is_bot].mean()
     if is_bot.any() and not is_bot.all():
         rates = found["bots_caught"], found["humans_flagged"]
-        gaps = [part["accounts"] * abs(part["score"] - part["bots"]) for part in reliability(predictions)]
         found |= {
             "f1": _f1(is_bot, flagged),
             "auc": roc_auc_score(is_bot, scores),
@@ -79,7 +79,7 @@ def measure(predictions: Predictions) -> dict[str, float]:
             "f1_at_half": _f1(is_bot, scores >= 0.5),
             "precision_at_1_percent": precision_at(0.01, *rates),
             "precision_at_5_percent": precision_at(0.05, *rates),
-            "ece": sum(gaps) / len(scores),
+            "ece": calibration_error(scores, is_bot),
             "brier": np.mean((scores - is_bot) ** 2),
         }
     return {name: float(value) for name, value in found.items()}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
+from graphstore.batch import FACTS
 from graphstore.store import GraphStore
 
 MOST_ASSOCIATES = 500
@@ -72,6 +73,15 @@ class Verdicts:
             accepted.append(group)
             free &= ~holds
         return accepted
+
+
+def confirmed_and_cleared(store: GraphStore, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to start a search from. An allowed account counts as cleared, whatever its verdict."""
+    accounts = store.accounts
+    confirmed = np.setdiff1d(np.flatnonzero(accounts.labelled("bot")), allowed)
+    judged_at = accounts.table["facts_at"][confirmed, FACTS.index("label")]
+    newest_first = np.lexsort((accounts.index.keys[confirmed], -judged_at))
+    return confirmed[newest_first], np.union1d(np.flatnonzero(accounts.labelled("human")), allowed)
 
 
 def by_luck(places: np.ndarray, verdicts: int, share: float) -> float:

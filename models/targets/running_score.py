@@ -38,8 +38,3 @@ def auc(scores: np.ndarray, y: np.ndarray) -> float | None:
     others = np.sort(scores[~y])
     below = sum(np.searchsorted(others, scores[y], side).mean() for side in ("left", "right"))
     return float(below / 2 / len(others))
-
-
-def calibration_error(chances: np.ndarray, y: np.ndarray) -> float:
-    """The mean gap between the chance given and the share that followed, over tenths of the range."""
-    return float(abs(np.bincount((chances * 10).astype(int), chances - y)).sum() / len(y))

@@ -4,11 +4,12 @@ import numpy as np
 
 from graphstore.snapshot import Stored
 from graphstore.table import Table
+from models.calibration import calibration_error
 from models.targets.contacts import TargetClass
 from models.targets.inputs import INPUTS, OF_PERSON
 from models.targets.learner import RECENT, Learner
 from models.targets.prior import prior_chances
-from models.targets.running_score import RunningScore, auc, calibration_error, log_losses
+from models.targets.running_score import RunningScore, auc, log_losses
 
 EXAMPLES_KEPT = 20_000
 CLASSES = (TargetClass.ACTIVE, TargetClass.REACTIVE, TargetClass.INACTIVE)

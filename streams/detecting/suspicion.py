@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from graphstore.batch import FACTS
 from graphstore.snapshot import Stored
 from graphstore.table import Table
 from models.horfbot.scorer import Scorer
-from models.kinship import find_associates
+from models.kinship import confirmed_and_cleared, find_associates
 from monitoring.policy import abuse_topics, bot_alert
 from monitoring.records import Alert, Associate
 from streams.detecting.alerting import Witness, known_features
@@ -72,13 +71,9 @@ class Suspicion(Stored):
     def associates(self) -> list[Associate]:
         store = self._standing.store
         accounts = store.accounts
-        allowed = self._standing.allowed_rows()
-        confirmed = np.setdiff1d(np.flatnonzero(accounts.labelled("bot")), allowed)
+        confirmed, cleared = confirmed_and_cleared(store, self._standing.allowed_rows())
         if not len(confirmed):
             return []
-        judged_at = accounts.table["facts_at"][confirmed, FACTS.index("label")]
-        confirmed = confirmed[np.lexsort((accounts.index.keys[confirmed], -judged_at))]
-        cleared = np.union1d(np.flatnonzero(accounts.labelled("human")), allowed)
         return [
             Associate(accounts.name(kin.row), accounts.text(kin.row, "handle"), kin.strength, kin.reasons)
             for kin in find_associates(store, self._standing.features.values, confirmed, cleared)

@@ -1,5 +1,6 @@
 """A team's policy, from its file to the alerts, and what a change of it does to a state."""
 
+import math
 import re
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from lurewatch import run
 from lurewatch.commands.state import serving_state
 from lurewatch.policy import Asked, load_policy
 from lurewatch.serving import Address
+from lurewatch.stored import current_standing
+from lurewatch.training_sets import verdict_labels
+from models.horfbot.scorer import Scorer
 from monitoring.budget import Budget
 from streams.keeping.state import StateFolder
 from streams.policy import Policy
@@ -224,3 +228,39 @@ def test_an_account_dismissed_before_any_alert_can_alert_for_new_abuse(under, ab
     under("bot_threshold = 0", events=events)
     with served(Path("run")) as moderator:
         assert [case["status"] for case in moderator.queue(kind="bot")] == statuses
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        pytest.param("", {"low": 0, "middle": None, "high": 1, "judged": 1}, id="the model's own threshold"),
+        pytest.param("bot_threshold = 0.6", {"low": 0, "middle": 1, "high": 1}, id="a lower threshold"),
+        pytest.param("bot_threshold = 0.1", {"low": 1}, id="what the policy flags is never taught as human"),
+        pytest.param("bot_threshold = 0.99", {"middle": None, "high": None}, id="a higher threshold"),
+        pytest.param(
+            "allow = ['low', 'high', 'judged', 'person0']",
+            {"low": None, "high": None, "judged": None, "person0": 0},
+            id="an allowed account teaches only a human verdict",
+        ),
+    ],
+)
+def test_training_on_a_run_follows_its_policy(under, settings, expected):
+    scores = {"low": 0.2, "middle": 0.7, "high": 0.9}
+    verdicts = [label(1, "judged", "bot"), *(label(1, f"person{i}", "human") for i in range(5))]
+    under(settings, events=[*(profile(0, name) for name in scores), *verdicts])
+    standing = current_standing(StateFolder(Path("run")))
+    find = standing.store.accounts.find
+    standing.findings["bot_score"][find(list(scores))] = list(scores.values())
+    taught = verdict_labels(standing, models_threshold=0.8, seed=0)[find(list(expected))].tolist()
+    assert [None if math.isnan(y) else y for y in taught] == list(expected.values())
+
+
+def test_score_votes_once_on_each_account_and_never_flags_thin_evidence(cli, monkeypatch):
+    voted, votes = [], Scorer.votes
+    monkeypatch.setattr(Scorer, "votes", lambda self, rows: (voted.extend(rows), votes(self, rows))[1])
+    Path("set").mkdir()
+    Path("set/accounts.csv").write_text("id,followers,following,posts\nfull,200,200,900\nthin,,,\n")
+    Path("p.toml").write_text("bot_threshold = 0")
+    rows = [row.split(",") for row in cli("score", "set", "--config", "p.toml").out.split()[1:]]
+    assert [(0 < float(score) < 1, flagged) for _, score, flagged in rows] == [(True, "1"), (True, "0")]
+    assert sorted(voted) == [0, 1]

@@ -3,12 +3,12 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+from models.calibration import calibration_error
 from models.horfbot.model import Card, Model
 from models.targets.contacts import TargetClass
 from models.targets.inputs import INPUTS, plain_value
 from models.targets.learner import LEAST_EXAMPLES
 from models.targets.prior import prior_chances
-from models.targets.running_score import calibration_error
 from models.targets.susceptibility import Susceptibility
 from monitoring.records import SUSCEPTIBLE
 from streams.chunks import Chunk

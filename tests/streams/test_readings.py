@@ -1,5 +1,10 @@
+import dataclasses
+
+import msgspec
 import numpy as np
 
+from models.targets.running_score import RunningScore as ModelsRunningScore
+from monitoring.records import RunningScore
 from streams.detecting import readings
 from tests.harness.events import event, post, profile
 from tests.harness.replays import replay_events, simulated_lines
@@ -31,3 +36,8 @@ def test_an_account_is_stale_until_its_score_has_seen_its_events(tmp_path):
     events = [profile(0, "a"), event("tick", 1), post(2, "a"), event("tick", 3), profile(4, "b")]
     surveys, _ = surveys_of(events, tmp_path)
     assert [survey.stale_accounts for survey in surveys] == [0, 1, 0]
+
+
+def test_the_running_score_has_the_same_fields_in_the_two_packages_that_cannot_share_it():
+    """One is converted to the other by name, so a renamed field would read as its default."""
+    assert dataclasses.asdict(ModelsRunningScore()) == msgspec.structs.asdict(RunningScore())
