@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.replay import lurewatch_command, measure
+from benchmarks.measuring import lurewatch_command, measure
 from streams.keeping.state import StateFolder
 
 _START, _DAYS, _FOLLOWS, _POSTS, _WORDS = 1_767_571_200, 7, 20, 10, 14

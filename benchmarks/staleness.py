@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.shapes import simulated
+from benchmarks.inputs import simulated
 from lurewatch.run import open_pipeline
 from streams.enrich import enrich
 from streams.reading.recordings import Recordings

@@ -1,6 +1,6 @@
 import time
 
-from benchmarks.crashes import campaign, complete, results, start
+from benchmarks.speed.crashes import campaign, complete, results, start
 from streams.keeping.state import StateFolder
 from tests.harness.replays import replay, simulated_lines
 

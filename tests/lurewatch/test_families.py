@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import planted_families
+from benchmarks.planted import families as planted_families
 from models.horfbot.model import Model
 from tests.harness.events import write
 from tests.harness.moderators import served

@@ -5,8 +5,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks.campaigns_shapes import act, batch_of, in_order
-from benchmarks.campaigns_stage import Stage
+from benchmarks.planted.rings import act, batch_of, in_order
+from benchmarks.planted.stage import Stage
 from graphstore.batch import Batch, key_of
 from models.campaigns.actions import Signal
 from models.campaigns.bursts import find_bursts

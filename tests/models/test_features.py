@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import plain_features
-from benchmarks.plain_features import History, Tie, jaro
+from benchmarks.plain import features as plain_features
+from benchmarks.plain.features import History, Tie, jaro
 from graphstore.store import GraphStore
 from models.features.names import FEATURES
 from models.features.table import FeatureTable

@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 
-from benchmarks.plain_horfbot import PlainHorfbot
+from benchmarks.plain.horfbot import PlainHorfbot
 from graphstore.relation import Side
 from graphstore.snapshot import load, save
 from graphstore.store import GraphStore

@@ -3,8 +3,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks import planted_families as shapes
-from benchmarks.planted_families import DAY, START, World
+from benchmarks.planted import families as shapes
+from benchmarks.planted.families import DAY, START, World
 from graphstore.store import GraphStore
 from models.features.names import FEATURES
 from models.kinship import find_associates

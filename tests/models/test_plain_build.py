@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 import torch
 
-from benchmarks.plain_build import PlainDetector, feed
+from benchmarks.plain.build import PlainDetector, feed
 from graphstore.store import GraphStore
 from models.features.table import FeatureTable
 from models.horfbot.scorer import Scorer

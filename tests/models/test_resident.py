@@ -291,7 +291,7 @@ for package in ("graphstore", "models"):
         if not module.name.startswith("models.targets"):
             importlib.import_module(module.name)
 
-from benchmarks import tick
+from benchmarks.speed import tick
 
 tick.main("--device cpu --accounts 200 --follows 2000 --touched 20 --rounds 1 --uncompiled".split())
 """

@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks.campaigns_shapes import (
+from benchmarks.planted.rings import (
     DEEDS,
     Ring,
     act,
@@ -14,7 +14,7 @@ from benchmarks.campaigns_shapes import (
     viral_posts,
     words,
 )
-from benchmarks.campaigns_stage import Stage, between_ticks
+from benchmarks.planted.stage import Stage, between_ticks
 from graphstore.batch import key_of
 from graphstore.snapshot import load, save
 from models.campaigns import waves

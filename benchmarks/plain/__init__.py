@@ -1,0 +1,1 @@
+"""lurewatch written the obvious way: the peer in benchmarks, and the reference in tests."""

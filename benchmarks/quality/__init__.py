@@ -1,0 +1,1 @@
+"""How well lurewatch detects and predicts, beside its baselines."""
