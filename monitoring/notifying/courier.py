@@ -20,8 +20,8 @@ class Courier:
         self.abandoned = 0
         self._sink = sink
         self._outbox = Outbox(database, sink.name)
-        self._at_once = at_once
-        self._refusals = (0, 0)  # A parcel's last position, and how often it has been refused.
+        self._most_at_once = self._at_once = at_once
+        self._refusals = ("", 0)  # An alert's id, and how often it has been refused.
         self._tries_allowed = FEWEST_TRIES
 
     def pending(self) -> int:
@@ -31,26 +31,29 @@ class Courier:
         # Every try reads afresh, so that an account erased since the last one stays behind.
         parcel = self._outbox.take(self._at_once)
         if parcel is None:
+            self._at_once = self._most_at_once
             return False
-        if parcel.notices:
-            self._deliver(parcel)
+        try:
+            if parcel.notices:
+                self._sink.deliver(parcel.notices, maybe_sent=parcel.maybe_sent)
+                self.sent += len(parcel.notices)
+                self._tries_allowed = FEWEST_TRIES
+        except UnwantedError as error:
+            if len(parcel.notices) > 1:  # Narrow it down, so that only what is unwanted is passed over.
+                self._at_once = len(parcel.notices) // 2
+                return True
+            self._give_up_or_raise(parcel, error)
         self._outbox.finish(parcel)
         return True
 
-    def _deliver(self, parcel: Parcel) -> None:
-        try:
-            self._sink.deliver(parcel.notices, maybe_sent=parcel.maybe_sent)
-        except UnwantedError as error:
-            position, refusals = self._refusals
-            refusals = refusals + 1 if position == parcel.last_position else 1
-            self._refusals = (parcel.last_position, refusals)
-            if refusals < self._tries_allowed:
-                raise
-            ids = ", ".join(notice.id for notice in parcel.notices)
-            log.warning("Gave up on alert %s for %s after %d tries: %s.", ids, self.name, refusals, error)
-            self.abandoned += len(parcel.notices)
-            # A receiver that refuses everything has the wrong secret or path. Don't burn the backlog on it.
-            self._tries_allowed = min(self._tries_allowed + 1, MOST_TRIES)
-        else:
-            self.sent += len(parcel.notices)
-            self._tries_allowed = FEWEST_TRIES
+    def _give_up_or_raise(self, parcel: Parcel, error: UnwantedError) -> None:
+        (notice,), (refused, refusals) = parcel.notices, self._refusals
+        refusals = refusals + 1 if refused == notice.id else 1
+        self._refusals = (notice.id, refusals)
+        if refusals < self._tries_allowed:
+            raise error
+        log.warning("Gave up on alert %s for %s after %d tries: %s.", notice.id, self.name, refusals, error)
+        self.abandoned += 1
+        self._at_once = self._most_at_once
+        # A receiver that refuses everything has the wrong secret or path. Don't burn the backlog on it.
+        self._tries_allowed = min(self._tries_allowed + 1, MOST_TRIES)

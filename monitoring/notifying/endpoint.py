@@ -1,19 +1,17 @@
 """An HTTP address that takes JSON. Its path, query and password may be secrets, and appear in no message."""
 
 import logging
-import math
 import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 import httpx
 
 from monitoring.errors import MonitoringError
+from monitoring.pauses import asked_pause
 from monitoring.sinks import DeliveryError, UnwantedError
 
 TIMEOUT_SECONDS = 10.0
-LONGEST_RETRY_AFTER = 3_600.0
 
 # Any other refusal, such as of the secret or the path, is not this alert's fault, and must not cost it.
 _OF_THE_BODY = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
@@ -61,7 +59,7 @@ class Endpoint:
             raise UnwantedError(message)
         if response.is_redirect:
             message += ", and redirects are not followed"
-        raise DeliveryError(message, retry_after(response.headers.get("retry-after", ""), time.time()))
+        raise DeliveryError(message, asked_pause(response.headers, time.time()))
 
     def _discard_body(self, response: httpx.Response) -> None:
         """Reading it keeps the connection for the next request. The status stands whatever happens here."""
@@ -72,21 +70,3 @@ class Endpoint:
                     return
         except httpx.HTTPError:
             return
-
-
-def retry_after(header: str, now: float) -> float:
-    """The seconds that a `Retry-After` header asks for.
-
-    >>> retry_after("120", now=0), retry_after("Thu, 01 Jan 1970 00:01:00 GMT", now=15)
-    (120.0, 45.0)
-    >>> [retry_after(header, now=0) for header in ("", "soon", "-5", "nan", "99999999")]
-    [0.0, 0.0, 0.0, 0.0, 3600.0]
-    """
-    try:
-        seconds = float(header)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(header).timestamp() - now
-        except (ValueError, OverflowError):
-            return 0.0
-    return 0.0 if math.isnan(seconds) else min(max(seconds, 0.0), LONGEST_RETRY_AFTER)

@@ -23,14 +23,14 @@ class Cursor:
         self._server, self._first = crc32(address.endpoint.encode()), address.first_cursor
         self.time_us = positions.get(_TIME, 0)
         self.seq = positions.get(_SEQ, 0) if positions.get(_SERVER) == self._server else 0
-        self._start_live = False
+        self._start_live, self._leap = False, 0
         self._events, self._measured = 0, (time.monotonic(), self.time_us)
 
     @property
     def parameter(self) -> int | str | None:
         if self._start_live:
             return None
-        return self.seq or (self.time_us - REWIND if self.time_us else self._first)
+        return self.seq or (self.time_us + (self._leap or -REWIND) if self.time_us else self._first)
 
     @property
     def positions(self) -> dict[str, int]:
@@ -40,12 +40,16 @@ class Cursor:
         # A false date must not take the cursor into the future, where the server would start us live.
         if time_us < time.time() * SECOND + _FURTHEST_AHEAD:
             self.time_us = max(self.time_us, time_us)
-        self.seq, self._start_live = seq, False
+        self.seq, self._start_live, self._leap = seq, False, 0
         self._events += 1
 
     def fall_back(self) -> None:
         """From a `seq` to its time, for as much as the server still has; from a time, to the present."""
         self._start_live, self.seq = not self.seq, 0
+
+    def leap(self) -> None:
+        """Past a message that cannot be read. Its time is unknown, so each leap is twice the last."""
+        self._start_live, self.seq, self._leap = not self.time_us, 0, 2 * self._leap or SECOND
 
     def backlog(self) -> int:
         """An estimate of the events still waiting, from those seen since the last call.

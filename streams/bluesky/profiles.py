@@ -14,7 +14,7 @@ from streams.events import Count, Id, Profile, encode
 from streams.formats.base import mend
 from streams.live.connections import fetch, http_client
 from streams.live.gathering import Inbox
-from streams.live.retrying import FAULTS, UNREADABLE, Backoff, Refused, Timing, describe
+from streams.live.retrying import FAULTS, UNREADABLE, Backoff, Refused, Timing, TooLarge, describe
 from streams.values import Malformed, read_time
 
 _METHOD = "/xrpc/app.bsky.actor.getProfiles"
@@ -78,8 +78,8 @@ async def fetch_profiles(
             try:
                 views = _views(await fetch(client, f"{endpoint}?{urlencode({'actors': dids}, doseq=True)}"))
             except (*FAULTS, *UNREADABLE) as fault:
-                if isinstance(fault, Refused) and fault.status == 400:  # These ids would fail for ever.
-                    _settle(shortlist, dids)
+                if isinstance(fault, TooLarge) or (isinstance(fault, Refused) and fault.status == 400):
+                    _settle(shortlist, dids)  # These ids would fail for ever.
                 pause = backoff.pause_after(fault)
                 log.warning("Bluesky profiles: %s. Trying again in %.1f s.", describe(fault), pause)
                 await asyncio.sleep(pause)

@@ -10,9 +10,9 @@ from streams.bluesky.cursor import REWIND, SECOND, Cursor
 from streams.bluesky.frames import Envelope, envelope_of
 from streams.bluesky.profiles import fetch_profiles
 from streams.bluesky.shortlist import Shortlist, Wanted
-from streams.live.connections import messages_of, open_socket
+from streams.live.connections import TOO_LONG, messages_of, open_socket
 from streams.live.gathering import Inbox, gather
-from streams.live.retrying import Dropped, Reconnector, Refused, Timing
+from streams.live.retrying import Dropped, Reconnector, Refused, Timing, TooLarge
 from streams.live.source import Delivery
 
 _V2_SUBPROTOCOL = "xrpc.v1.json"
@@ -58,6 +58,10 @@ class _Subscription:
                 self._reconnector.connected()
                 async for frame in frames:
                     await self._take(frame)
+        except TooLarge as fault:
+            self._report_gap(f"is read on from a little later, since {fault}")
+            self._cursor.leap()
+            raise
         except Refused as refusal:
             if cursor is None or b"CursorTooOld" not in refusal.body:
                 raise
@@ -65,6 +69,9 @@ class _Subscription:
             raise Dropped("the cursor is too old") from None
 
     async def _take(self, frame: bytes) -> None:
+        if frame is TOO_LONG:
+            await self._inbox.put([frame])
+            return
         envelope = envelope_of(frame)
         if envelope.schema == "error":
             self._note_error(envelope.error)

@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 
 from confluent_kafka import KafkaException, TopicPartition
 
-from monitoring.sinks import Notice
+from monitoring.sinks import Notice, UnwantedError
 from streams.kafka.cluster import Cluster, reason
 from streams.kafka.cursor import Cursor
-from streams.kafka.sender import Sender, Undelivered
+from streams.kafka.sender import Oversized, Sender, Undelivered
 
 TAIL = 10_000
 """How far back in each partition an interrupted try is looked for, beyond its own length."""
@@ -34,6 +34,8 @@ class AlertTopic:
                 if notice.id.encode() not in present:
                     self._sender.send(notice.body, key=notice.id)
             self._sender.confirm()
+        except Oversized as error:
+            raise UnwantedError(str(error).rstrip(".")) from error
         except Undelivered:
             # What is still queued must not arrive after the next try has read the tail.
             with suppress(Undelivered):

@@ -15,7 +15,7 @@ from streams.enrich import enrich
 from streams.events import RoleName, Tick, encode
 from streams.kafka.dead_letters import LONGEST
 from streams.kafka.parcels import marked_simulated
-from streams.kafka.sender import Sender
+from streams.kafka.sender import Oversized, Sender
 from streams.live.frames import guess_format
 from streams.live.source import Source
 from streams.parsing import parse
@@ -78,7 +78,10 @@ class Publisher:
                 self.sent.events += len(parsed.events)
                 self.sent.malformed += len(parsed.rejected)
                 self._send(_native_rows(chunk))
-                self._sender.confirm()
+                try:
+                    self._sender.confirm()
+                except Oversized as error:  # A live source cannot be sent again, so the rest must go on.
+                    log.warning("%s", error)
 
     def _send_step(self, step: Step, waiting: list[bytes], speed: float | None) -> None:
         if self._stopping.is_set():

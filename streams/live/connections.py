@@ -8,15 +8,20 @@ from contextlib import asynccontextmanager
 
 import httpx
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
+from websockets.frames import CloseCode
 from websockets.typing import Subprotocol
 
-from streams.live.retrying import Dropped, Refused, Timing, asked_pause
+from monitoring.pauses import asked_pause
+from streams.live.retrying import Refused, Timing, TooLarge
+from streams.reading.lines import FAULT
 
 LARGEST_MESSAGE = 4 << 20
+TOO_LONG = FAULT + f"longer than {LARGEST_MESSAGE >> 20} MB".encode()
+"""Stands in for a larger message, to be counted as rejected."""
 
 _AGENT = "lurewatch"
-_LARGEST_ANSWER = 16 << 20
+_MOST_HELD = 16 << 20  # Of an answer, and of a WebSocket message, which is read whole before it is rejected.
 
 _socket_log = logging.getLogger(f"{__name__}.socket")
 _socket_log.setLevel(logging.CRITICAL)  # Its debug lines would show tokens and private posts.
@@ -41,7 +46,7 @@ async def open_socket(
             ping_interval=timing.ping_every,
             ping_timeout=timing.idle,
             close_timeout=0.2,  # Nothing of ours is in flight, so a dead peer is not worth waiting for.
-            max_size=LARGEST_MESSAGE,
+            max_size=_MOST_HELD,
             logger=_socket_log,
         )
     except InvalidStatus as error:
@@ -56,9 +61,14 @@ async def open_socket(
 
 async def messages_of(socket: ClientConnection, patience: float) -> AsyncGenerator[bytes]:
     while True:
-        async with asyncio.timeout(patience):
-            message = await socket.recv(decode=False)
-        yield message
+        try:
+            async with asyncio.timeout(patience):
+                message = await socket.recv(decode=False)
+        except ConnectionClosedError as error:
+            if error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG:
+                raise TooLarge("a message", _MOST_HELD) from None
+            raise
+        yield message if len(message) <= LARGEST_MESSAGE else TOO_LONG
 
 
 def http_client(timing: Timing) -> httpx.AsyncClient:
@@ -80,8 +90,8 @@ async def fetch(client: httpx.AsyncClient, url: str, headers: Mapping[str, str] 
     async with open_response(client, url, headers) as response:
         async for block in response.aiter_bytes():
             body += block
-            if len(body) > _LARGEST_ANSWER:
-                raise Dropped("its answer is too large")
+            if len(body) > _MOST_HELD:
+                raise TooLarge("an answer", _MOST_HELD)
     return bytes(body)
 
 

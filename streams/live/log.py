@@ -44,11 +44,9 @@ class Log:
     def append(self, source: str, arrived: float, delivery: Delivery) -> None:
         with self._changed:
             number, positions = self.last + 1, {**self.positions, **delivery.positions}
-            body = _encode(Frame(number, source, arrived, delivery, positions))
-            with replacing(self._path(number)) as file:
-                file.writelines((xxh3_64_digest(body), body))
-            self.last, self.positions, self._sizes[number] = number, positions, len(body)
-            self.unread_frames, self.unread_bytes = self.unread_frames + 1, self.unread_bytes + len(body)
+            size = self._write(Frame(number, source, arrived, delivery, positions))
+            self.last, self.positions, self._sizes[number] = number, positions, size
+            self.unread_frames, self.unread_bytes = self.unread_frames + 1, self.unread_bytes + size
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -76,13 +74,16 @@ class Log:
         """Remove the frames that every checkpoint holds. The positions in the last move to an empty one."""
         with self._changed:
             if self.last and first_needed > self.last:
-                last = self._read(self.last)
-                with replacing(self._path(self.last)) as file:
-                    body = _encode(msgspec.structs.replace(last, delivery=Delivery()))
-                    file.writelines((xxh3_64_digest(body), body))
+                self._write(msgspec.structs.replace(self._read(self.last), delivery=Delivery()))
             for number in [held for held in self._sizes if held < min(first_needed, self.last)]:
                 self._path(number).unlink()
                 del self._sizes[number]
+
+    def _write(self, frame: Frame) -> int:
+        body = _encode(frame)
+        with replacing(self._path(frame.number)) as file:
+            file.writelines((xxh3_64_digest(body), body))
+        return len(body)
 
     def _read(self, number: int) -> Frame:
         path = self._path(number)

@@ -4,18 +4,14 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 import httpx
 import msgspec
 from websockets.exceptions import WebSocketException
 
 from streams.live.source import SourceError
-
-_LONGEST_ASKED_PAUSE = 3600.0
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +37,13 @@ class Dropped(Exception):
         self.lasting = lasting
 
 
+class TooLarge(Dropped):
+    """More than can be held. Asking for the same again would bring the same."""
+
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(f"it sent {what} of over {limit >> 20} MB", lasting=True)
+
+
 class Refused(Dropped):
     """An HTTP status other than the one hoped for."""
 
@@ -56,25 +59,6 @@ UNREADABLE: tuple[type[Exception], ...] = (msgspec.DecodeError, UnicodeDecodeErr
 def describe(fault: Exception) -> str:
     silent = isinstance(fault, TimeoutError | httpx.TimeoutException)
     return "it has gone silent" if silent else str(fault) or type(fault).__name__
-
-
-def asked_pause(headers: Mapping[str, str], now: float) -> float:
-    """The wait that a busy server asks for, as seconds, a Unix time or a date. Names are in lower case.
-
-    >>> asked_pause({"retry-after": "7"}, now=0), asked_pause({"ratelimit-reset": "1800000030"}, now=1.8e9)
-    (7.0, 30.0)
-    >>> asked_pause({"retry-after": "Thu, 01 Jan 1970 00:01:00 GMT"}, now=15)
-    45.0
-    >>> asked_pause({"retry-after": "soon"}, now=0)
-    0.0
-    """
-    value = headers.get("retry-after") or headers.get("ratelimit-reset") or ""
-    seconds = 0.0
-    with suppress(ValueError, OverflowError):
-        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp()
-    if seconds > 1e9 or not value[:1].isdigit():
-        seconds -= now
-    return min(max(seconds, 0.0), _LONGEST_ASKED_PAUSE)
 
 
 class Backoff:

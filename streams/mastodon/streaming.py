@@ -1,13 +1,14 @@
 """One stream of the streaming API, kept open, by WebSocket or server-sent events."""
 
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 from streams.formats.mastodon import decode, payload_of
-from streams.live.connections import http_client, messages_of, open_response, open_socket
+from streams.live.connections import TOO_LONG, http_client, messages_of, open_response, open_socket
 from streams.live.gathering import Inbox
-from streams.live.retrying import FAULTS, Dropped, Reconnector, Refused, Timing, describe
+from streams.live.retrying import FAULTS, Dropped, Reconnector, Refused, Timing, TooLarge, describe
 from streams.live.source import SourceError
 from streams.mastodon.address import MastodonAddress
 from streams.mastodon.api import Api
@@ -15,6 +16,8 @@ from streams.mastodon.lines import UNREADABLE_LINE, native_lines
 from streams.mastodon.server_events import frames_of
 from streams.mastodon.timeline import Timeline
 from streams.values import Malformed
+
+log = logging.getLogger(__name__)
 
 
 class Stream:
@@ -43,8 +46,7 @@ class Stream:
                 for event, timeline in self._timelines.items():
                     if interrupted or timeline.newest is not None:
                         await self._catch_up(event, timeline, api, inbox)
-                async for frame in frames:
-                    await self._take(frame, inbox)
+                await self._read(frames, inbox)
         except Refused as refusal:
             if refusal.status not in (401, 403):
                 raise
@@ -66,6 +68,11 @@ class Stream:
                 yield frames_of(response.aiter_bytes())  # Heartbeats keep the client's timeout at bay.
 
     async def _catch_up(self, event: str, timeline: Timeline, api: Api, inbox: Inbox) -> None:
+        if event == "update":
+            # Not counted as a gap: that raises a critical alert, and nobody could mend this one.
+            log.warning(
+                "%s: edits and deletes made while the stream was closed are lost.", self._address.origin
+            )
         try:
             async with aclosing(timeline.missed(api.get)) as items:
                 async for item in items:
@@ -74,6 +81,14 @@ class Stream:
             inbox.report_gap(
                 f"{self._address.origin}: not all that the stream missed could be read ({describe(fault)})."
             )
+
+    async def _read(self, frames: AsyncGenerator[Any], inbox: Inbox) -> None:
+        try:
+            async for frame in frames:
+                await (inbox.put([frame]) if frame is TOO_LONG else self._take(frame, inbox))
+        except TooLarge as fault:
+            inbox.report_gap(f"{self._address.origin}: {fault}, which is lost.")
+            raise
 
     async def _take(self, message: bytes | dict[str, str], inbox: Inbox) -> None:
         try:

@@ -97,7 +97,8 @@ def websocket(messages=(), *, drop=False):
         for message in messages(client.query) if callable(messages) else messages:
             (content,) = lines_of([message])
             size = len(content)
-            length = bytes([size]) if size < 126 else struct.pack("!BH", 126, size)
+            long = struct.pack("!BH", 126, size) if size < 2**16 else struct.pack("!BQ", 127, size)
+            length = bytes([size]) if size < 126 else long
             client.wfile.write(b"\x81" + length + content)
         if not drop:
             client.stay_silent()

@@ -76,7 +76,10 @@ def test_a_case_is_claimed_raced_for_and_undone(client, cases, alert):
         pytest.param(b'{"label": "bot"}', 422, id="no subject"),
         pytest.param(b'{"account": "a", "campaign": "c", "label": "bot"}', 422, id="two subjects"),
         pytest.param(b'{"account": "\\ud800", "label": "bot"}', 422, id="a lone surrogate in an id"),
-        pytest.param(b'{"account": "a", "label": "bot", "note": "\\ud800"}', 422, id="one in a note"),
+        pytest.param(
+            b'{"account": "a", "label": "bot", "note": "%s"}' % (b"x" * 2001), 422, id="a long note"
+        ),
+        pytest.param(b'{"account": "a", "label": "bot", "note": "\\ud800"}', 422, id="a surrogate in a note"),
         pytest.param(b'{"account": "a", "label": "bot", "\\ud800": 1}', 422, id="one in a name"),
         pytest.param(b'{"account": "a", "label": "bot", "version": NaN}', 422, id="NaN"),
         pytest.param(b'{"account": "a", "label": "bot", "version": %d}' % 10**30, 422, id="a huge version"),

@@ -1,23 +1,32 @@
 """One whole pipeline on a real broker."""
 
 import json
+import random
+import re
 import threading
+from types import SimpleNamespace
 
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions
+from msgspec.structs import replace
 
 from lurewatch.commands.publish import publish
 from lurewatch.kafka import connect, open_kafka
+from monitoring.cases import Cases
+from monitoring.database import Database
+from monitoring.notifying.courier import Courier
+from monitoring.notifying.notifiers import Notifiers, Pace
 from monitoring.sinks import Notice
 from streams.kafka import publisher
-from streams.kafka.sender import Sender, Undelivered
+from streams.kafka.sender import LARGEST_MESSAGE, Sender, Undelivered
 from streams.kafka.source import EventSource
 from streams.kafka.topics import Topics
-from streams.live.source import SourceError
-from tests.harness.events import HOUR, event, follow, lines_of, post
+from streams.live.source import Delivery, SourceError
+from tests.harness.events import HOUR, event, follow, lines_of, post, write
 from tests.harness.kafka_runs import SETTINGS, drain, enrich_all, published, read_all, reading, results
 from tests.harness.replays import exported, replay, replay_events, simulated_lines
+from tests.monitoring.fakes import make_alert
 
 
 @pytest.fixture(scope="module")
@@ -213,6 +222,73 @@ def test_publish_fails_if_the_broker_refuses_a_message(kafka, tmp_path):
     (tmp_path / "events").write_bytes(b"\n".join(simulated_lines()[:100]))
     with pytest.raises(Undelivered, match="too large"):
         publish([str(tmp_path / "events")], kafka.url(topic))
+
+
+def past_the_limit():
+    """Text that a broker's default limit of 1 MB refuses even when it is compressed."""
+    return random.Random(0).randbytes(1_100_000).hex()
+
+
+def with_one_too_large():
+    urls = re.findall(".{200000}", past_the_limit())
+    return [post(0, "a"), post(1, "large") | {"urls": urls}, post(2, "c")]
+
+
+def authors_on(kafka, topic):
+    return [line["account"] for line in sent_lines(kafka, topic) if line["type"] == "post"]
+
+
+def test_publish_sends_all_but_an_event_that_is_too_large_and_then_fails(kafka, tmp_path, monkeypatch):
+    topic, send = kafka.new_topic(), Sender.send
+
+    def slowly(sender, *arguments, **options):
+        send(sender, *arguments, **options)
+        sender._producer.flush()  # As in a long recording, the refusal comes before the rest is sent.
+
+    monkeypatch.setattr(Sender, "send", slowly)
+    with pytest.raises(Undelivered, match=r"refused 1 of the messages .* too large.*max\.message\.bytes"):
+        publish([str(write(tmp_path / "events", with_one_too_large()))], kafka.url(topic))
+    assert authors_on(kafka, topic) == ["a", "c"]
+
+
+def test_a_live_source_is_published_on_past_an_event_that_is_too_large(kafka, caplog):
+    topic, deliveries = (
+        kafka.new_topic(1),
+        [Delivery(lines=[line]) for line in lines_of(with_one_too_large())],
+    )
+    sender = Sender(connect(kafka.url(topic), SETTINGS), topic, patience=60)
+    live = SimpleNamespace(name="live", deliveries=lambda *_: deliveries)
+    publisher.Publisher(sender, 1, threading.Event()).send_live(live)
+    assert authors_on(kafka, topic) == ["a", "c"]
+    assert "too large" in caplog.text
+
+
+def test_an_alert_that_is_too_large_is_passed_over_and_holds_up_no_other(kafka, caplog):
+    topic, alerts = kafka.new_topic(), [make_alert(account) for account in "abcde"]
+    alerts[1] = replace(alerts[1], reasons=[past_the_limit()])
+    with (
+        Database(None) as database,
+        open_kafka(kafka.url(topic), SETTINGS, packed=False, stop_at_end=False) as feed,
+    ):
+        courier = Courier(database, feed.sinks[0], kind="kafka", at_once=500)
+        Cases(database).add(alerts)
+        with Notifiers(database, [courier], Pace(first_retry=0.01, drain_without_progress=30)):
+            pass
+    sent = [each.key().decode() for each in kafka.messages(f"{topic}.alerts")]
+    assert sent == [alert.id for alert in alerts if alert is not alerts[1]]
+    assert (courier.sent, courier.abandoned) == (4, 1)
+    assert f"Gave up on alert {alerts[1].id}" in caplog.text
+
+
+def test_a_message_far_past_the_usual_size_is_read_if_its_topic_allows_it(kafka):
+    topic, large = kafka.new_topic(), past_the_limit().encode() * 4
+    kafka.create(topic, 1, {"max.message.bytes": str(2 * len(large))})
+    sender = Sender(connect(kafka.url(topic), SETTINGS), topic, patience=60)
+    for value in (b"first", large, b"x" * (LARGEST_MESSAGE + 1), b"last"):
+        sender.send(value)
+    with pytest.raises(Undelivered, match="refused 1 of"):
+        sender.confirm()
+    assert read_all(kafka.url(topic)).lines == [b"first", large, b"last"]
 
 
 @pytest.mark.parametrize(
