@@ -13,10 +13,9 @@ from faust.app.base import BootStrategy
 from graphstore.errors import LurewatchError
 from streams.chunks import Chunk
 from streams.enrich import Enriched
-from streams.workers import enrich_apart
+from streams.workers import chunks_in_flight, enrich_apart
 
 _END = False  # Faust would drop a None.
-_IN_FLIGHT = 4  # Chunks being enriched. A full channel holds up the stage before it.
 _STOP_POLL_SECONDS = 0.1
 
 
@@ -65,7 +64,7 @@ async def _run(
     # Faust's own web server would bind every interface.
     app = BrokerlessApp("lurewatch", web_enabled=False, store="memory://", loop=loop)
     raw: Any = app.channel(maxsize=1)  # Faust types a channel as carrying only its own events.
-    log: Any = app.channel(maxsize=_IN_FLIGHT)
+    log: Any = app.channel(maxsize=chunks_in_flight(enriching))  # Once full, it holds up the stage before it.
     done: asyncio.Future[None] = loop.create_future()
 
     @contextmanager

@@ -1,6 +1,8 @@
 """Events to the columnar batch, text signals included. It keeps no state, so any worker can run it."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, repeat
@@ -51,6 +53,19 @@ class Enriched:
     rejected: list[Rejected]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Events hold no cycles, yet their lists would set off searches for some, at a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def enrich(chunk: Chunk) -> Enriched:
     """The batch has a row for each event and for each skipped or rejected line, in line order."""
     parsed = parse(chunk)
@@ -70,8 +85,8 @@ def to_batch(events: Sequence[Event], lines: Sequence[int] | None = None) -> Bat
     rows = np.zeros(len(events), EVENT)
     kinds = np.frombuffer(bytes(map(_KINDS.__getitem__, map(type, events))), np.uint8)
     rows["kind"] = kinds
-    rows["line"] = np.arange(1, len(events) + 1) if lines is None else lines
-    rows["at"] = [UNDATED if event.at is None else event.at for event in events]
+    rows["line"] = np.arange(1, len(events) + 1) if lines is None else np.fromiter(lines, np.int64)
+    rows["at"] = np.fromiter([UNDATED if event.at is None else event.at for event in events], np.float64)
 
     names: dict[int, str] = {}
     accounts = _column(events, "account")
@@ -120,14 +135,20 @@ def _pick(events: Sequence[Event], chosen: np.ndarray) -> tuple[np.ndarray, list
 
 
 def _keys(ids: list[str | None]) -> np.ndarray:
-    return np.array([key_of(id) if id else NO_KEY for id in ids], np.uint64)
+    return _spread(map(xxh3_64_intdigest, map(str.encode, filter(None, ids))), ids)
 
 
 def _account_keys(ids: list[Any], names: dict[int, str]) -> np.ndarray:
-    keys = [key_of(id) if id else NO_KEY for id in ids]
-    names.update(zip(keys, ids, strict=True))
-    names.pop(NO_KEY, None)
-    return np.array(keys, np.uint64)
+    keys = list(map(xxh3_64_intdigest, map(str.encode, filter(None, ids))))
+    names.update(zip(keys, filter(None, ids), strict=True))
+    return _spread(keys, ids)
+
+
+def _spread(keys: Iterable[int], ids: list[str | None]) -> np.ndarray:
+    """`keys` has what `key_of` gives for each id that is there, made without a Python call for each."""
+    column = np.full(len(ids), NO_KEY, np.uint64)
+    column[np.fromiter(ids, np.bool_, len(ids))] = np.fromiter(keys, np.uint64)
+    return column
 
 
 def _fingerprints(events: Sequence[Event], rows: np.ndarray) -> np.ndarray:
@@ -160,9 +181,9 @@ def _measure(posts: list[Content]) -> tuple[np.ndarray, Ragged]:
     measured = np.zeros(len(posts), POST)
     measured["signals"] = found.signals
     measured["style"], measured["word_tenths"] = found.style, found.word_tenths
-    for field in ("urls", "hashtags", "mentions"):
-        lists = map(attrgetter(field), posts)
-        _overwrite(measured, field, [-1 if items is None else len(items) for items in lists])
+    _overwrite(measured, "urls", [-1 if post.urls is None else len(post.urls) for post in posts])
+    _overwrite(measured, "hashtags", [-1 if post.hashtags is None else len(post.hashtags) for post in posts])
+    _overwrite(measured, "mentions", [-1 if post.mentions is None else len(post.mentions) for post in posts])
     _overwrite(measured, "media", [-1 if post.media is None else post.media for post in posts])
     codes = {language: key_of(language) & 0xFFFFFFFF if language else 0 for language in set(languages)}
     measured["language"] = list(map(codes.__getitem__, languages))
@@ -176,7 +197,7 @@ def _measure(posts: list[Content]) -> tuple[np.ndarray, Ragged]:
 
 def _overwrite(measured: np.ndarray, signal: str, counts: list[int]) -> None:
     """What the event says outranks what was found in its text. A count of -1 says nothing."""
-    given = np.array(counts, np.int64)
+    given = np.fromiter(counts, np.int64, len(counts))
     np.copyto(measured["signals"][:, SIGNALS.index(signal)], given, where=given >= 0)
 
 

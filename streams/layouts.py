@@ -1,6 +1,6 @@
 """What a reader provides when a file's records are not simply its lines, as in a table or an archive."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +10,28 @@ from monitoring.records import Rejected
 from streams.events import Event
 
 
+class Salvaged(list[Event]):
+    """The events of a line with many records, and why some of those had to be left out."""
+
+    def __init__(self, events: Iterable[Event], reason: str) -> None:
+        super().__init__(events)
+        self.reason = reason
+
+
 @dataclass(frozen=True, slots=True)
 class Parsed:
     events: list[Event] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # The line of each event.
     skipped: list[int] = field(default_factory=list)  # Lines that are valid, but of no use here.
     rejected: list[Rejected] = field(default_factory=list)
+
+    def add(self, source: str, line: int, events: Sequence[Event]) -> None:
+        self.events.extend(events)
+        self.lines.extend([line] * len(events))
+        if type(events) is Salvaged:
+            self.rejected.append(Rejected(source, line, events.reason))
+        elif not events:
+            self.skipped.append(line)
 
 
 @dataclass(frozen=True)

@@ -31,14 +31,14 @@ def check_sizes(events: Iterable[Event]) -> None:
 
 def within_limits(parsed: Parsed, source: str) -> Parsed:
     """Each record with an event that is too large becomes a rejection."""
-    if max(map(len, map(_pack, parsed.events)), default=0) <= SURELY_WITHIN:
-        return parsed
     faults: dict[int, Rejected] = {}
     for event, line in zip(parsed.events, parsed.lines, strict=True):
         try:
             check_sizes([event])
         except Malformed as error:
             faults.setdefault(line, Rejected(source, line, str(error)))
+    if not faults:
+        return parsed
     return Parsed(
         [event for event, line in zip(parsed.events, parsed.lines, strict=True) if line not in faults],
         [line for line in parsed.lines if line not in faults],

@@ -101,6 +101,11 @@ def read_time(value: object) -> float:
     >>> read_time("2026-03-01 10:00 +01:00") == read_time("1772355600") == 1772355600
     True
     """
+    if type(value) is str and value.endswith("Z"):  # As the networks write it.
+        try:
+            return plausible(datetime.fromisoformat(value).timestamp())
+        except ValueError:
+            pass
     if isinstance(value, str) and (moment := _moment(value.strip())):
         return seconds_of(moment)
     number = _number(value)

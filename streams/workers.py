@@ -15,20 +15,41 @@ if TYPE_CHECKING:
     from graphstore.batch import Batch
     from monitoring.records import Rejected
 
-_WORTH_A_PROCESS = 2 << 20  # Bytes.
-_MOST_WORKERS = 4  # More would only wait for the detector.
+WORTH_A_PROCESS = 2 << 20  # Bytes.
+_BYTES_A_WORKER = 16 << 20  # With less to do, one takes longer to load than to work.
+_WORKERS_OF_A_STREAM = 4  # It may be a trickle, and each holds its memory all the same.
+_FEWEST_IN_FLIGHT = 4
 _WARM_UP = Chunk("", "", [b'{"type":"post","at":0,"account":"a","id":"1","text":"a"}'])
+
+
+class _Pool(ProcessPoolExecutor):
+    def __init__(self, size: int) -> None:
+        super().__init__(size, multiprocessing.get_context("spawn"), follow_parent)
+        self.size = size
+
+
+def worker_count(input_bytes: int | None) -> int:
+    """The detector keeps one of the cores that this process's affinity and container allow."""
+    from joblib import cpu_count
+
+    wanted = _WORKERS_OF_A_STREAM if input_bytes is None else input_bytes // _BYTES_A_WORKER + 1
+    return max(min(wanted, int(cpu_count()) - 1), 1)
+
+
+def chunks_in_flight(pool: Executor) -> int:
+    """Enough that no worker waits for one."""
+    return max(pool.size + 1, _FEWEST_IN_FLIGHT) if isinstance(pool, _Pool) else _FEWEST_IN_FLIGHT
 
 
 @contextmanager
 def enrich_workers(input_bytes: int | None) -> Iterator[Executor]:
     """They start at once, so as to load while this process loads its model."""
     pool: Executor
-    if input_bytes is not None and input_bytes < _WORTH_A_PROCESS:
+    if input_bytes is not None and input_bytes < WORTH_A_PROCESS:
         pool = ThreadPoolExecutor(1, "enrich")
     else:
-        workers = min(max((os.cpu_count() or 1) - 1, 1), _MOST_WORKERS)
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+        workers = worker_count(input_bytes)
+        pool = _Pool(workers)
         # They inherit the mask. Otherwise a Ctrl-C while they load would print their tracebacks.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
@@ -58,7 +79,7 @@ def enrich_apart(chunk: Chunk) -> "tuple[Batch, list[Rejected]]":
     return batch, rejected
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
     # SIGTERM keeps its effect: when one worker dies, the pool ends the others with it and waits for them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -58,6 +58,7 @@ def replay(
     from streams.workers import enrich_workers
 
     with ExitStack() as stack:
+        stack.enter_context(recordings.reading_ahead())
         workers = stack.enter_context(enrich_workers(recordings.total_bytes))
         pipeline = stack.enter_context(running.pipeline(state, asked))
         from lurewatch import run, summary

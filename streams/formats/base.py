@@ -24,11 +24,13 @@ class Format:
     """`read` gives the events of one line, or none if it is valid but of no use here.
 
     It raises `Malformed` for a faulty line of its own format, and `Foreign` for any other line.
+    `read_all` is a short cut for lines that each give one event. It raises if one does not.
     """
 
     name: str
     read: Callable[[bytes], Sequence[Event]]
     skips_unknown: bool = False  # Whether any JSON object may be a kind of message that is new to us.
+    read_all: Callable[[list[bytes]], list[Event]] | None = None
 
 
 def misshapen(error: msgspec.ValidationError) -> Malformed:

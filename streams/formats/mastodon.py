@@ -12,6 +12,7 @@ from streams.values import Malformed, named, read_id, read_time
 
 T = TypeVar("T")
 
+_WITH_JSON = ("update", "status.update", "notification")
 _ACCOUNT_WEBHOOKS = ("account.created", "account.approved", "account.updated")
 
 
@@ -21,6 +22,13 @@ class _Bare(Toot):
     type: msgspec.Raw = msgspec.Raw()
 
 
+class _Frame(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    event: str
+    payload: str | None = None
+    stream: msgspec.Raw = msgspec.Raw()
+
+
+_decode_frame = msgspec.json.Decoder(_Frame).decode
 # Not strict, since tools turn counts into "12" or 12.0.
 _decode_status = msgspec.json.Decoder(_Bare, strict=False).decode
 
@@ -38,8 +46,24 @@ def _plain_status(text: bytes | str) -> Toot | None:
     return None if status.type or status.account.acct is None else status
 
 
+def _plain_frame(line: bytes) -> Sequence[Event] | None:
+    """The quick way for the frames that make up a stream."""
+    try:
+        frame = _decode_frame(line)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    if frame.event not in _WITH_JSON:
+        return _frame(frame.event, frame.payload, None) if frame.stream or frame.payload else None
+    if frame.event == "update" and frame.payload and (status := _plain_status(frame.payload)):
+        return status.events()
+    return None
+
+
 def read(line: bytes) -> Sequence[Event]:
-    if not line.startswith((b'{"stream"', b'{"event"')) and (status := _plain_status(line)):
+    if line.startswith((b'{"stream"', b'{"event"')):
+        if (events := _plain_frame(line)) is not None:
+            return events
+    elif status := _plain_status(line):
         return status.events()
     try:
         message = msgspec.json.decode(line)
@@ -82,7 +106,7 @@ def events_of(message: Any, recipient: str | None = None) -> Sequence[Event]:
 def payload_of(frame: dict[str, Any]) -> Any:
     """A status or notification comes as a string of JSON. Other payloads need not be JSON at all."""
     payload = frame.get("payload")
-    if isinstance(payload, str) and frame.get("event") in ("update", "status.update", "notification"):
+    if isinstance(payload, str) and frame.get("event") in _WITH_JSON:
         try:
             return decode(payload.encode())
         except Malformed as error:

@@ -122,15 +122,16 @@ class Toot(msgspec.Struct, gc=False):
         return [self.account.profile(at), post]
 
     def _fill(self, post: Content) -> None:
-        names = {f"#{tag.name.lower()}" for tag in self.tags}
+        post.hashtags, post.mentions, names = [], [], set()
+        for tag in self.tags:
+            post.hashtags.append(tag.name)
+            names.add(f"#{tag.name.lower()}")
         for each in self.mentions:
+            post.mentions.append(str(each.id))
             names.update((f"@{each.username.lower()}", f"@{each.acct.lower()}"))
         text, post.urls = text_and_links(self.content or "", names)
-        post.text = "\n\n".join(filter(None, (self.spoiler_text, text)))
-        post.lang = self.language
-        post.hashtags = [tag.name for tag in self.tags]
-        post.mentions = [str(mention.id) for mention in self.mentions]
-        post.media = len(self.media_attachments)
+        post.text = "\n\n".join(filter(None, (self.spoiler_text, text))) if self.spoiler_text else text
+        post.lang, post.media = self.language, len(self.media_attachments)
 
 
 class Notification(msgspec.Struct, gc=False):

@@ -13,13 +13,12 @@ from streams.formats.base import Foreign
 from streams.formats.mastodon import decode, events_of
 from streams.formats.mastodon_sse import ServerEvents
 from streams.layouts import Layout, Opened, Parsed
-from streams.reading.lines import FAULT, MAX_LINE, read_lines
+from streams.reading.lines import FAULT, MAX_LINE, TOO_LONG, read_lines
 from streams.values import Malformed
 
 _RECORDS_AT_ONCE, _BYTES_AT_ONCE = 2_000, 4 << 20
 _EVENT_LINE = re.compile(rb"^event: ?[a-z_.]+\r?\ndata:", re.MULTILINE)
 _HAS_ACCOUNT = re.compile(rb'"account\\?"\s*:\s*\{[^{}]*"acct\\?"\s*:')
-_TOO_LONG = FAULT + f"longer than {MAX_LINE >> 20} MB".encode()
 _NAMELESS = FAULT + b"`data` has no `event` line"
 
 _Record = tuple[int, bytes | dict[str, str]]  # Its line, and JSON, a frame or the stand-in for a fault.
@@ -57,7 +56,7 @@ def _frames(lines: Iterator[bytes]) -> Iterator[_Record]:
             continue
         elif line.startswith(FAULT) or len(events.data) + len(line) > MAX_LINE:
             spoilt = True
-            yield first or number, line if line.startswith(FAULT) else _TOO_LONG
+            yield first or number, line if line.startswith(FAULT) else TOO_LONG
         else:
             events.take(line)
 
@@ -68,15 +67,10 @@ def _read(opened: Opened, records: Callable[[Iterator[bytes]], Iterator[_Record]
         lines = chain.from_iterable(read_lines(cast(BufferedReader, stream)))
         for count, (line, record) in enumerate(records(lines), 1):
             try:
-                events = events_of(_message(record), opened.hints.followers_of)
+                parsed.add(opened.name, line, events_of(_message(record), opened.hints.followers_of))
             except (Malformed, Foreign, RecursionError) as error:
                 reason = str(error) if isinstance(error, Malformed) else "not a message from Mastodon"
                 parsed.rejected.append(Rejected(opened.name, line, reason))
-            else:
-                parsed.events.extend(events)
-                parsed.lines.extend([line] * len(events))
-                if not events:
-                    parsed.skipped.append(line)
             size += len(record["payload"] if isinstance(record, dict) else record)
             if count % _RECORDS_AT_ONCE == 0 or size > _BYTES_AT_ONCE:
                 yield parsed

@@ -10,13 +10,16 @@ from html import unescape
 from streams.limits import MAX_HTML
 from streams.values import Malformed
 
-_REST_OF_TAG = r"""(?:[^<>"']++|"[^"]*+"|'[^']*+')*+"""
+_REST_OF_TAG = r"""[^<>"']*+(?:"[^"]*+"[^<>"']*+|'[^']*+'[^<>"']*+)*+"""
 _TAG = re.compile(rf"<[a-zA-Z/!]{_REST_OF_TAG}>")
 _BREAK = re.compile(r"<(?:br|li)\b[^<>]*+>", re.IGNORECASE)
 _END_OF_BLOCK = re.compile(r"</(?:p|blockquote|pre|ul|ol)>", re.IGNORECASE)
 _ANCHOR = re.compile(rf"<[aA](\s{_REST_OF_TAG})>")
 _END_OF_ANCHOR = re.compile("</[aA]>")
 _ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_PLAIN_LINK = re.compile(
+    r' href="([^"]*+)"(?: (?:rel="nofollow noopener(?: noreferrer)?"|translate="no"|target="_blank"))*+'
+)
 _ENTITY = re.compile(r"&#?\w++;")  # In an attribute, `&copy=1` is none.
 _NOT_LINKS = {"mention", "hashtag"}
 
@@ -42,25 +45,30 @@ def text_and_links(html: str, names: set[str] | None = None) -> tuple[str, list[
         return text, []
     parts = _ANCHOR.split(html)
     for attributes, following in zip(parts[1::2], parts[2::2], strict=True):
-        if href := _href(attributes):
-            label = _END_OF_ANCHOR.split(following, 1)[0]
-            if (
-                not names
-                or ("#" not in label and "@" not in label)
-                or _unescaped(_TAG.sub("", label)).lower() not in names
-            ):
-                links[href] = None
+        if (href := _href(attributes)) and not (names and _label(following) in names):
+            links[href] = None
     return text, list(links)
+
+
+def _label(following: str) -> str | None:
+    """The text of an anchor, if it could name a person or a hashtag."""
+    label = _END_OF_ANCHOR.split(following, 1)[0]
+    return _unescaped(_TAG.sub("", label)).lower() if "#" in label or "@" in label else None
 
 
 def _href(attributes: str) -> str | None:
     if 'class="mention hashtag"' in attributes or 'class="u-url mention"' in attributes:
         return None  # Mastodon's own spellings, which are most anchors.
-    named = {name.lower(): a or b or c for name, a, b, c in _ATTRIBUTE.findall(attributes)}
-    if _NOT_LINKS.intersection(named.get("class", "").split()) or "tag" in named.get("rel", "").split():
-        return None
-    href = named.get("href", "")
-    if "&" in href:
+    if plain := _PLAIN_LINK.fullmatch(attributes):  # And its spelling of the rest.
+        href = plain[1]
+    else:
+        named = {name.lower(): a or b or c for name, a, b, c in _ATTRIBUTE.findall(attributes)}
+        if _NOT_LINKS.intersection(named.get("class", "").split()) or "tag" in named.get("rel", "").split():
+            return None
+        href = named.get("href", "")
+    if href.count("&") == href.count("&amp;"):
+        href = href.replace("&amp;", "&")
+    else:
         href = _ENTITY.sub(lambda entity: _unescaped(entity[0]), href)
     return href if href[:8].lower().startswith(("http://", "https://")) else None
 

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any, get_args
 
@@ -26,18 +27,26 @@ from streams.values import (
 _decode = msgspec.json.Decoder(Event).decode
 
 
-def read(line: bytes) -> tuple[Event]:
+def read(line: bytes) -> Sequence[Event]:
     try:
-        event = _decode(line)
-        event.at = _seconds(event.at)
-        if type(event) is Profile:
-            event.created_at = _seconds(event.created_at)
-            event.counted_at = _seconds(event.counted_at)
-        elif type(event) is Unfollow:
-            _check_unfollow(event)
+        return read_all([line])
     except (msgspec.DecodeError, ValueError):
         return (_read_leniently(line),)
-    return (event,)
+
+
+def read_all(lines: list[bytes]) -> list[Event]:
+    events: list[Any] = list(map(_decode, lines))
+    for event in events:
+        at, kind = event.at, type(event)
+        if type(at) is datetime and EARLIEST <= (seconds := at.timestamp()) < LATEST:
+            event.at = seconds  # As `_seconds` gives it, without the call.
+        else:
+            event.at = _seconds(at)
+        if kind is Profile:
+            event.created_at, event.counted_at = _seconds(event.created_at), _seconds(event.counted_at)
+        elif kind is Unfollow:
+            _check_unfollow(event)
+    return events
 
 
 def _seconds(moment: Any) -> float | None:
@@ -109,4 +118,4 @@ def _stands_for_nothing(field: str, value: object) -> bool:
     return value is None or (value == "" and field not in _TEXT_FIELDS)
 
 
-NATIVE = Format("native", read)
+NATIVE = Format("native", read, read_all=read_all)

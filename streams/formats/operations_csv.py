@@ -66,7 +66,7 @@ def exact_time(minute: float, post: str) -> float:
     (True, 60.0)
     """
     exact = time_in_id(post)
-    return exact if exact and not minute % 60 and minute <= exact < minute + 60 else minute
+    return exact if exact and 0 <= exact - minute < 60 and not minute % 60 else minute
 
 
 def mark_repost(post: Post) -> None:

@@ -80,7 +80,8 @@ def reader_of(
 def _times(rows: Values) -> list[Any]:
     if not any(rows["clock"]):
         return rows["at"]
-    return [day and day + (clock or 0) for day, clock in zip(rows["at"], rows["clock"], strict=True)]
+    moments = zip(rows["at"], rows["clock"], strict=True)
+    return [day and round((day + (clock or 0)) * 1e6) / 1e6 for day, clock in moments]
 
 
 def _follows(rows: Values) -> Events:

@@ -12,6 +12,7 @@ from streams.tabular import cells
 from streams.tabular.columns import Column
 from streams.tabular.headers import TOO_WIDE
 from streams.tabular.rows import MAX_COLUMNS, NOT_UTF8, Block, Header, blocks
+from streams.tabular.zeroed import Zeroed
 from streams.values import read_id, read_time
 
 Values = dict[str, list[Any]]
@@ -41,7 +42,6 @@ class TableSource:
         self.sample = first_rows(opened, header)
         if sum(reason == NOT_UTF8 for _, reason in self.sample.faults) > 1:
             raise Unusable(NOT_UTF8)
-        self._check_ids()
         self._day_first = self._settle_dates()
         # A recording of nothing but faults is one mistake, and gets one message.
         found, _, rejected = self._values(self.sample, self._columns())
@@ -85,7 +85,7 @@ class TableSource:
         if self._cut_off(block):
             faults[lines[-1]] = "the last row is cut off"
         for name, column in columns.items():
-            found[name], bad = column.read_all(block.columns[self._places[name]])
+            found[name], bad = self._read_column(name, column, block)
             for position, reason in bad.items():
                 faults.setdefault(lines[position], f"`{self._titles[name]}` {reason}")
         if faults:
@@ -104,32 +104,33 @@ class TableSource:
         usual = {len(cell.partition(".")[0]) for cell in self.sample.columns[-1][:-1]}
         return len(usual) == 1 and len(last.partition(".")[0]) < min(*usual, 19) and min(usual) >= 9
 
-    def _fields(self, read: Callable[[Any], Any]) -> list[tuple[str, int]]:
-        return [(name, place) for name, place in self._places.items() if self._readers[name] is read]
-
-    def _check_ids(self) -> None:
-        for name, place in self._fields(read_id):
-            column, title = self.sample.columns[place], self._titles[name]
-            if example := cells.rounded(column):
+    def _read_column(self, name: str, column: Column, block: Block) -> tuple[list[Any], dict[int, str]]:
+        """Ids that lost digits stop the table wherever they stand, since their neighbours may have too."""
+        written, title = block.columns[self._places[name]], self._titles[name]
+        try:
+            found, bad = column.read_all(written)
+        except Zeroed as error:
+            raise Unusable(f"`{title}` {error}") from None
+        for position in bad if self._readers[name] is read_id else ():
+            if cells.is_rounded(example := written[position].strip()):
                 raise Unusable(
-                    f"`{title}` holds ids such as {example[:30]}, which were rounded, as spreadsheets do, and"
-                    " have lost digits: export the ids again, as text"
-                    + self._other_ids(name, len(set(column)))
+                    f"`{title}` holds ids such as {example[:30]} (line {block.lines[position]}), which were"
+                    " rounded, as spreadsheets do, and have lost digits: export the ids again, as text"
+                    + (self._other_ids(block, len(set(written))) if name == "id" else "")
                 )
-            if cells.zeroed(column):
-                raise Unusable(f"`{title}` {cells.ZEROED}")
+        return found, bad
 
-    def _other_ids(self, name: str, distinct: int) -> str:
-        for title, column in zip(self._header.names, self.sample.columns, strict=True):
+    def _other_ids(self, block: Block, distinct: int) -> str:
+        for title, column in zip(self._header.names, block.columns, strict=True):
             links = all("/status" in cell for cell in column)
-            if name == "id" and title.isidentifier() and links and len(set(column)) >= distinct:
+            if title.isidentifier() and links and len(set(column)) >= distinct:
                 return f", or tell posts apart by their links with `--columns id={title}`"
         return ""
 
     def _settle_dates(self) -> bool | None:
         if self._opened.hints.day_first is not None:
             return self._opened.hints.day_first
-        places = [place for _, place in self._fields(read_time)]
+        places = [place for name, place in self._places.items() if self._readers[name] is read_time]
 
         def dates(block: Block) -> Iterator[str]:
             return chain.from_iterable(block.columns[place] for place in places)

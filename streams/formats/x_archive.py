@@ -92,8 +92,7 @@ def _read(source: str, owner: Profile, parts: list[Part]) -> Iterator[Parsed]:
                     continue
                 if not described and isinstance(events[0], Post):
                     events, described = (msgspec.structs.replace(owner, at=events[0].at), *events), True
-                parsed.events.extend(events)
-                parsed.lines.extend([number] * len(events))
+                parsed.add(source, number, events)
             yield parsed
 
 

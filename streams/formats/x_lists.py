@@ -86,14 +86,9 @@ def _read(opened: Opened) -> Iterator[Parsed]:
             parsed = Parsed()
             for number, line in batch:
                 try:
-                    events = _events(line, opened.hints)
+                    parsed.add(opened.name, number, _events(line, opened.hints))
                 except Malformed as error:
                     parsed.rejected.append(Rejected(opened.name, number, str(error)))
-                    continue
-                parsed.events.extend(events)
-                parsed.lines.extend([number] * len(events))
-                if not events:
-                    parsed.skipped.append(number)
             yield parsed
 
 

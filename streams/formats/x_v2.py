@@ -12,7 +12,9 @@ from streams.events import Event, Follow
 from streams.formats import x_compliance
 from streams.formats.base import Foreign, Format, misshapen
 from streams.formats.x_v2_objects import Context, Item, Original, User, identity, post_events, profile
-from streams.layouts import Hints
+from streams.formats.x_v2_salvage import without_faults
+from streams.layouts import Hints, Salvaged
+from streams.limits import check_sizes
 from streams.values import Malformed, named, read_time
 
 _LIST_URL = re.compile(r"/2/users/(\d+)/(followers|following)\b")
@@ -55,6 +57,18 @@ _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def read(line: bytes, hints: Hints = _NO_HINTS) -> Sequence[Event]:
+    """A faulty post or user costs a page nothing else."""
+    try:
+        return _read_whole(line, hints)
+    except Ownerless:
+        raise
+    except (Malformed, Foreign):
+        if (page := without_faults(line)) and (events := _read_whole(page.line, hints)):
+            return Salvaged(events, page.reason)
+        raise
+
+
+def _read_whole(line: bytes, hints: Hints) -> Sequence[Event]:
     try:
         response = _decode(line)
     except msgspec.ValidationError as error:
@@ -66,7 +80,8 @@ def read(line: bytes, hints: Hints = _NO_HINTS) -> Sequence[Event]:
     if response.type is not None:
         raise Foreign
     if isinstance(response.data, list):
-        return _items(response.data, response, hints)
+        check_sizes(events := _items(response.data, response, hints))  # Here, so that the rest is salvaged.
+        return events
     if response.data is not None:
         return _items([response.data], response, hints) if response.data.id else _notice(line)
     if response.id is not None and _is_flattened(response):
@@ -122,7 +137,7 @@ def _notice(line: bytes) -> Sequence[Event]:
 def _items(items: list[Item], response: _Line, hints: Hints) -> Sequence[Event]:
     request, includes = response.twarc or _Request(), response.includes or _Includes()
     at = named("__twarc.retrieved_at", read_time, request.retrieved_at) if request.retrieved_at else None
-    if tweets := [item for item in items if item.text is not None or item.author_id]:
+    if tweets := [item for item in items if item.is_post]:
         users = {user.id: user for user in includes.users}
         context = Context(users, {tweet.id: tweet for tweet in includes.tweets}, at)
         events = [event for tweet in reversed(tweets) for event in post_events(tweet, context)]

@@ -97,6 +97,10 @@ class Item(User):
     referenced_tweets: tuple[Original, ...] | None = None
     edit_history_tweet_ids: tuple[str, ...] | None = None
 
+    @property
+    def is_post(self) -> bool:
+        return self.text is not None or bool(self.author_id)
+
 
 @dataclass(slots=True)
 class Context:
@@ -129,9 +133,9 @@ def time_in_id(id: str) -> float | None:
     >>> time_in_id("1212092628029698048"), time_in_id("20")
     (1577820376.771, None)
     """
-    if not (id.isdecimal() and len(id) < 20 and int(id) > LAST_SERIAL_POST_ID):
+    if not (id.isdecimal() and len(id) < 20 and (number := int(id)) > LAST_SERIAL_POST_ID):
         return None
-    return ((int(id) >> 22) + 1_288_834_974_657) / 1000
+    return ((number >> 22) + 1_288_834_974_657) / 1000
 
 
 def post_events(tweet: Item, context: Context) -> tuple[Event, ...]:

@@ -17,7 +17,7 @@ MAX_LINE = 16 << 20
 FAULT = b"\n"
 """Starts the stand-in for a line that could not be had; the reason follows. No real line holds one."""
 
-_TOO_LONG = FAULT + f"longer than {MAX_LINE >> 20} MB".encode()
+TOO_LONG = FAULT + f"longer than {MAX_LINE >> 20} MB".encode()
 _BLOCK = 256 << 10  # Fixed, so that a damaged file gives the same lines at any read size.
 
 
@@ -120,4 +120,4 @@ def _split(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
 
 
 def _finish(line: bytearray) -> bytes:
-    return _TOO_LONG if len(line) > MAX_LINE else bytes(line)
+    return TOO_LONG if len(line) > MAX_LINE else bytes(line)

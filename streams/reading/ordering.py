@@ -16,7 +16,7 @@ JITTER = 15.0
 """Seconds by which the events of a stream may cross, and still count as in order."""
 
 _IN_ORDER = 0.9  # Any stream has a few late events.
-_PLACES, _LINES_EACH, _WINDOW = 64, 8, 32 << 10
+_PLACES, _LINES_EACH, _WINDOW = 64, 8, 8 << 10
 
 
 def times_in(lines: list[bytes], expected: Format) -> list[float]:

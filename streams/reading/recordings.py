@@ -1,29 +1,21 @@
 """Read recordings as one log in time order, in chunks, from where an earlier run stopped."""
 
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
-from math import inf
-from typing import TypeVar
-
-from xxhash import xxh3_64_hexdigest
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 
 from graphstore.errors import LurewatchError
-from streams.chunks import SIMULATED_ROW, START, Chunk, Position
-from streams.layouts import Hints, Parsed
+from streams.chunks import Chunk, Position
+from streams.layouts import Hints
+from streams.reading.apart import ReaderProcess
 from streams.reading.finding import UnreadableRecording, blamed_on, find
 from streams.reading.inputs import Pipe
-from streams.reading.ordering import JITTER, last_time
-from streams.reading.resuming import runs
-from streams.reading.sorting import Sorter
-from streams.reading.sources import Lines, Source
+from streams.reading.merging import Merger, Request
+from streams.reading.sources import Lines
 from streams.reading.spans import ALWAYS, Span
-from streams.reading.timed_rows import FIRST, ROWS, Row, RowChunk, rows_of
+from streams.workers import WORTH_A_PROCESS
 
-__all__ = ["Chunk", "Position", "Recordings", "UnreadableRecording"]
+__all__ = ["Recordings", "UnreadableRecording"]
 
-T = TypeVar("T")
 _NO_HINTS = Hints()
 
 
@@ -44,124 +36,37 @@ class Recordings:
         self.simulated = any(source.simulated for source in self._sources)
         sizes = [source.size for source in self._sources]
         self.total_bytes: int | None = None if None in sizes else sum(size or 0 for size in sizes)
+        self._reader: ReaderProcess[Request] | None = None
 
-    def chunks(self, positions: Mapping[str, Position], read_size: int = 4 << 20) -> Iterator[Chunk]:
+    def chunks(
+        self, positions: Mapping[str, Position], read_size: int = 4 << 20, *, split_pages: bool = True
+    ) -> Iterator[Chunk]:
         """Yield whole lines, about `read_size` bytes at a time, leaving out what `positions` covers."""
         # The caller may move its own positions on as it consumes the chunks.
-        reading = _Reading(dict(positions), read_size, self._span)
-        yield from reading.files([source for source in self._sources if source.size is not None])
+        request = Request(dict(positions), read_size, split_pages)
+        reader, self._reader = self._reader, None
+        return reader.chunks(request) if reader else self._read(lambda: request)
+
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """Leave the next `chunks` to another process, if they take more than cutting a file into lines."""
+        if (self.total_bytes or 0) < WORTH_A_PROCESS or self._is_one_plain_stream():
+            yield
+            return
+        with closing(ReaderProcess(self._read)) as self._reader:
+            yield
+
+    def _is_one_plain_stream(self) -> bool:
+        source, *others = self._sources
+        with blamed_on(source.name):
+            return not others and self._span == ALWAYS and isinstance(source, Lines) and source.plain
+
+    def _read(self, request: Callable[[], Request]) -> Iterator[Chunk]:
+        merger = Merger(request, self._span)
+        yield from merger.files([source for source in self._sources if source.size is not None])
         for source in self._sources:
             if isinstance(source.input, Pipe):
                 with closing(source.input):
-                    yield from reading.streamed(source)
-        if self._span != ALWAYS and not reading.any_in_span:
-            raise LurewatchError(self._span.missed(reading.earliest, reading.latest))
-
-
-@dataclass
-class _Pile:
-    sorter: Sorter
-    sources: list[Source] = field(default_factory=list)
-
-    def add(self, source: Source, records: Iterator[Parsed]) -> None:
-        self.sources.append(source)
-        self.sorter.add(rows_of(_blaming(source.name, records)))
-
-
-@dataclass
-class _Reading:
-    positions: dict[str, Position]
-    read_size: int
-    span: Span
-    finished: int = 0  # Bytes.
-    stopped_at: int | None = None  # The line at which the last file ran into the times of another.
-    any_in_span: bool = False
-    earliest: float = inf
-    latest: float = -inf
-
-    def files(self, sources: list[Source]) -> Iterator[Chunk]:
-        """A file that is in order is streamed until it runs into the times of another. All else is sorted."""
-        ordered: list[Lines] = []
-        with ExitStack() as stack:
-            stack.enter_context(blamed_on(f"the temporary file in {tempfile.gettempdir()}"))
-            pile = _Pile(stack.enter_context(closing(Sorter())))
-            for source in sources:
-                with blamed_on(source.name):
-                    if isinstance(source, Lines) and source.in_order:
-                        ordered.append(source)
-                        continue
-                pile.add(source, source.records())
-            ordered.sort(key=lambda source: source.first)
-            starts = [source.first for source in ordered[1:]]
-            for source, next_start in zip(ordered, [*starts, inf], strict=False):
-                if pile.sources and pile.sorter.last <= source.first:
-                    yield from self._sorted(pile)
-                    pile = _Pile(stack.enter_context(closing(Sorter())))
-                yield from self.streamed(source, min(next_start, pile.sorter.first) + JITTER)
-                if self.stopped_at is not None:
-                    pile.add(source, source.records(self.stopped_at))
-            if pile.sources:
-                yield from self._sorted(pile)
-
-    def streamed(self, source: Source, limit: float = inf) -> Iterator[Chunk]:
-        self.stopped_at = None
-        raw = isinstance(source, Lines) and self.span == ALWAYS and not source.paged
-
-        def from_top() -> Iterator[list[bytes]]:
-            if not isinstance(source, Lines):
-                return self._chosen(rows_of(source.records()), simulated=False)
-            reads = self._before(limit, source)
-            return reads if raw else self._chosen(rows_of(source.parsed(reads)), source.simulated)
-
-        # A layout may read a pipe more than once, so that one keeps its past.
-        pipe = source.input if isinstance(source.input, Pipe) and isinstance(source, Lines) else None
-        kind, expected = (Chunk, source.format) if raw and isinstance(source, Lines) else (RowChunk, ROWS)
-        found = runs(from_top, self.positions.get(source.id, START), self.read_size, pipe)
-        for start, lines in _blaming(source.name, found):
-            consumed = source.input.consumed if source.input else 0
-            yield kind(source.name, source.id, lines, expected, start, self.finished + consumed)
-        if self.stopped_at is None:
-            self.finished += source.size or 0
-
-    def _before(self, limit: float, source: Lines) -> Iterator[list[bytes]]:
-        """Reads have a fixed size, so the place at which this stops depends on the files alone."""
-        done, self.stopped_at = 0, None
-        for lines in source.reads():
-            if limit < inf and last_time(lines, source.format) > limit and not source.has_ticks:
-                self.stopped_at = done
-                return
-            done += len(lines)
-            yield lines
-
-    def _sorted(self, pile: _Pile) -> Iterator[Chunk]:
-        sorter, piled = pile.sorter, pile.sources
-        name = piled[0].name if len(piled) == 1 else f"{len(piled)} merged files"
-        id = "sorted " + xxh3_64_hexdigest(ascii(min(source.id for source in piled)).encode())
-        size, simulated = sum(source.size or 0 for source in piled), any(source.simulated for source in piled)
-
-        def from_top() -> Iterator[list[bytes]]:
-            return self._chosen(sorter.sorted(), simulated)
-
-        for start, lines in runs(from_top, self.positions.get(id, START), self.read_size, None):
-            progress = size * min(start.lines + len(lines), sorter.rows) // max(sorter.rows, 1)
-            yield RowChunk(name, id, lines, ROWS, start, self.finished + progress)
-        self.finished += size
-        sorter.close()
-
-    def _chosen(self, batches: Iterable[list[Row]], simulated: bool) -> Iterator[list[bytes]]:
-        if simulated:
-            yield [SIMULATED_ROW]
-        start, end = self.span.start, self.span.end
-        for rows in batches:
-            if self.span == ALWAYS:
-                yield [line for _, line in rows]
-                continue
-            if not self.any_in_span and (times := [at for at, _ in rows if at != FIRST]):
-                self.earliest, self.latest = min(self.earliest, *times), max(self.latest, *times)
-                self.any_in_span = any(start <= at < end for at in times)
-            yield [line for at, line in rows if start <= at < end or at == FIRST]
-
-
-def _blaming(name: str, items: Iterator[T]) -> Iterator[T]:
-    with blamed_on(name):
-        yield from items
+                    yield from merger.streamed(source)
+        if self._span != ALWAYS and not merger.any_in_span:
+            raise LurewatchError(self._span.missed(merger.earliest, merger.latest))

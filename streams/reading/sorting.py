@@ -3,14 +3,14 @@
 import heapq
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 from math import inf
-from operator import itemgetter
 
 import msgspec
 
-from streams.reading.timed_rows import Row
+from streams.reading.timed_rows import Rows
 
 RUN_BYTES = 32 << 20
 _MOST_RUNS = 256
@@ -18,8 +18,7 @@ _BLOCK_BYTES = 16 << 10
 _ROW_OVERHEAD = 120  # Bytes of Python objects around a line.
 _HEADER = 4
 
-_due = itemgetter(0)
-_decode = msgspec.msgpack.Decoder(list[Row]).decode
+_decode = msgspec.msgpack.Decoder(Rows).decode
 
 
 class Sorter:
@@ -28,40 +27,67 @@ class Sorter:
     def __init__(self, run_bytes: int = RUN_BYTES) -> None:
         self.first, self.last, self.rows = inf, -inf, 0
         self._run_bytes = self._room = run_bytes
-        self._held: list[Row] = []
+        self._held = Rows([], [])
         self._spill: _Spill | None = None
 
-    def add(self, batches: Iterable[list[Row]]) -> None:
-        for rows in filter(None, batches):
-            self.first, self.last = min(self.first, *map(_due, rows)), max(self.last, *map(_due, rows))
+    def add(self, batches: Iterable[Rows]) -> None:
+        for rows in filter(len, batches):
+            self.first, self.last = min(self.first, min(rows.times)), max(self.last, max(rows.times))
             self.rows += len(rows)
-            self._held += rows
-            self._room -= sum(map(len, map(itemgetter(1), rows))) + _ROW_OVERHEAD * len(rows)
+            self._held.extend(rows)
+            self._room -= sum(map(len, rows.lines)) + _ROW_OVERHEAD * len(rows)
             if self._room <= 0:
                 self._set_aside()
 
-    def sorted(self) -> Iterator[list[Row]]:
+    def sorted(self) -> Iterator[Rows]:
         """It may be called again."""
-        self._held.sort(key=_due)
-        runs = self._spill.runs() if self._spill else []
-        rows = iter(heapq.merge(*runs, self._held, key=_due) if runs else self._held)
-        while batch := list(islice(rows, 256)):
-            yield batch
+        self._held = self._held.by_time()
+        held = _blocks(self._held)
+        return _merged([*self._spill.runs(), held]) if self._spill else held
 
     def close(self) -> None:
-        self._held = []
+        self._held = Rows([], [])
         if self._spill:
             self._spill.file.close()
 
     def _set_aside(self) -> None:
         self._spill = spill = self._spill or _Spill()
-        self._held.sort(key=_due)
-        spill.write(self._held)
-        self._held, self._room = [], self._run_bytes
-        if len(spill.extents) >= _MOST_RUNS:  # Each holds a block in memory while they are merged.
+        spill.write([self._held.by_time()])
+        self._held, self._room = Rows([], []), self._run_bytes
+        if len(spill.extents) >= _MOST_RUNS:  # Each holds a few blocks in memory while they are merged.
             self._spill = _Spill()
             with spill.file:
-                self._spill.write(heapq.merge(*spill.runs(), key=_due))
+                self._spill.write(_merged(spill.runs()))
+
+
+def _blocks(rows: Rows) -> Iterator[Rows]:
+    ends, start = list(accumulate(map(len, rows.lines), initial=0)), 0
+    while start < len(rows):
+        stop = bisect_left(ends, ends[start] + _BLOCK_BYTES, start + 1)
+        yield rows.cut(start, stop)
+        start = stop
+
+
+def _merged(runs: Sequence[Iterator[Rows]]) -> Iterator[Rows]:
+    """Takes blocks in the order of their first rows, and sorts in bulk what no later one can precede."""
+    waiting = [Rows([], []) for _ in runs]
+    numbered = (zip(run, repeat(number)) for number, run in enumerate(runs))
+    blocks = heapq.merge(*numbered, key=lambda entry: entry[0].times[0])
+    for taken, (block, run) in enumerate(blocks):
+        if taken % len(runs) == 0:
+            yield _take_before(waiting, block.times[0], run)
+        waiting[run].extend(block)
+    yield _take_before(waiting, inf, 0)
+
+
+def _take_before(waiting: list[Rows], due: float, run: int) -> Rows:
+    """All that precedes a row of `run` that is due then. A tie goes to the earlier run."""
+    ready = Rows([], [])
+    for number, rows in enumerate(waiting):
+        if stop := (bisect_right if number <= run else bisect_left)(rows.times, due):
+            ready.extend(rows.cut(0, stop))
+            waiting[number] = rows.cut(stop, len(rows))
+    return ready.by_time()
 
 
 class _Spill:
@@ -69,28 +95,19 @@ class _Spill:
         self.file = tempfile.TemporaryFile(prefix="lurewatch-")  # noqa: SIM115
         self.extents: list[tuple[int, int]] = []
 
-    def write(self, rows: Iterable[Row]) -> None:
-        start, size = self.file.tell(), 0
-        block: list[Row] = []
-        for row in rows:
-            block.append(row)
-            size += len(row[1]) + _HEADER
-            if size >= _BLOCK_BYTES:
-                self._write_block(block)
-                block, size = [], 0
-        self._write_block(block)
+    def write(self, run: Iterable[Rows]) -> None:
+        start = self.file.tell()
+        for rows in run:
+            for packed in map(msgspec.msgpack.encode, _blocks(rows)):
+                self.file.write(len(packed).to_bytes(_HEADER) + packed)
         self.file.flush()
         self.extents.append((start, self.file.tell()))
 
-    def runs(self) -> list[Iterator[Row]]:
+    def runs(self) -> list[Iterator[Rows]]:
         return [self._read(*extent) for extent in self.extents]
 
-    def _write_block(self, block: list[Row]) -> None:
-        packed = msgspec.msgpack.encode(block)
-        self.file.write(len(packed).to_bytes(_HEADER) + packed)
-
-    def _read(self, start: int, stop: int) -> Iterator[Row]:
+    def _read(self, start: int, stop: int) -> Iterator[Rows]:
         while start < stop:
             size = int.from_bytes(os.pread(self.file.fileno(), _HEADER, start))
-            yield from _decode(os.pread(self.file.fileno(), size, start + _HEADER))
+            yield _decode(os.pread(self.file.fileno(), size, start + _HEADER))
             start += _HEADER + size

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from monitoring.records import Rejected
 from streams import formats
-from streams.chunks import Chunk, Position
+from streams.chunks import Chunk, Position, is_marked_simulated
 from streams.formats.base import Format
 from streams.layouts import Hints, Opened, Parsed, Unusable
 from streams.limits import within_limits
@@ -28,7 +28,6 @@ PROBE_BYTES = 64 << 20
 _HEAD = 64 << 10
 _SAMPLED_BYTES, _SAMPLED_LINES, _FEWEST_LINES = 512 << 10, 512, 4
 _EVENTS_OF_A_POST = 3  # Its author's profile, itself, and an edit.
-_SIMULATED = re.compile(rb'"simulated":\s*true')
 _TICK = re.compile(rb'"type"\s*:\s*"tick"', re.IGNORECASE)
 
 
@@ -37,7 +36,7 @@ class Lines:
         self.input, self._head = source, head
         self.name, self.id, self.size = source.name, source.id, source.size
         self.format, self._events_at_top = _detect(source)
-        self.simulated = any(map(_SIMULATED.search, head.split(b"\n", 2)[:2]))
+        self.simulated = any(map(is_marked_simulated, head.split(b"\n", 2)[:2]))
 
     def reads(self) -> Iterator[list[bytes]]:
         with self.input.from_top() as stream:
@@ -59,6 +58,11 @@ class Lines:
         """Whether a line holds many posts, between which the detector may have to act."""
         sampled = map(len, self._sample) if isinstance(self.input, File) else ()
         return max([self._events_at_top, *sampled]) > _EVENTS_OF_A_POST
+
+    @property
+    def plain(self) -> bool:
+        """Whether its lines can be passed on as they are, with no parsing."""
+        return not self.paged and ascends([*chain(*self._sample)])
 
     @cached_property
     def first(self) -> float:
@@ -105,14 +109,15 @@ class Records:
         )
 
     def records(self) -> Iterator[Parsed]:
-        for parsed in self.read() if self.read else ():
-            yield within_limits(parsed, self.name)
+        """Their sizes are not checked yet."""
+        yield from self.read() if self.read else ()
         if self._unpacked and self._unpacked.damage:
             yield Parsed(rejected=[Rejected(self.name, self._unpacked.lines + 1, self._unpacked.damage)])
 
     def checked(self) -> "Records":
         skipped, fault = 0, ""
-        for parsed in self.records():
+        for unchecked in self.records():
+            parsed = within_limits(unchecked, self.name)
             if parsed.events:
                 return self
             skipped += len(parsed.skipped)
@@ -134,7 +139,9 @@ Source = Lines | Records
 def open_source(source: Input, hints: Hints) -> Source:
     head = _head(source)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise Unusable("it is UTF-16 text, as PowerShell's `>` writes; save it as UTF-8")
+        raise Unusable(
+            "it is UTF-16 text, as PowerShell's `>` and Excel's \"Unicode Text\" write; save it as UTF-8"
+        )
     records = Records(source.name, source, hints, head)
     return records.checked() if records.read else Lines(source, head)
 

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from streams import values
 from streams.values import Malformed
 
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d{16,}[.,]0+")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d|\d{16,}[.,]0+")
 _WRAPPED_ID = re.compile(r'(\d+)[.,]0{1,2}|="(.+)"|\'(\d+|[=+@-].*)')
 _GROUPED_ID = re.compile(r"[1-9]\d{0,2}(?:([, ’\xa0\u202f])\d{3}(?:\1\d{3})*|(?:\.\d{3}){2,})")
 _IP_ADDRESS = re.compile(r"\d+(\.[12]\d\d){3}")
@@ -31,15 +31,13 @@ _GROUPED_TIME = re.compile(r"\d([,.' ’\xa0\u202f])\d{3}\1\d{3}\1\d{3}")
 _COMMA_TIME = re.compile(r"\d{9,10},\d+")
 _REMEMBERED = 100_000
 
-ZEROED = "holds ids whose digits after the 15th a spreadsheet set to zero: export the ids again, as text"
-
 
 def read_id(cell: str) -> str:
     """
     >>> [read_id(cell) for cell in ("12.0", '="007"', "12e34")]
     ['12', '007', '12e34']
     """
-    if _ROUNDED_ID.fullmatch(cell):
+    if is_rounded(cell):
         raise Malformed("was rounded and has lost digits: export the ids again, as text")
     if wrapped := _WRAPPED_ID.fullmatch(cell):
         return wrapped[1] or wrapped[2] or wrapped[3]
@@ -82,15 +80,9 @@ def read_language(cell: str) -> str:
     return "en" if cell.lower() == "english" else cell
 
 
-def rounded(cells: Iterable[str]) -> str | None:
-    """The first id that is in scientific notation, or was once a float."""
-    return next(filter(_ROUNDED_ID.fullmatch, map(str.strip, cells)), None)
-
-
-def zeroed(cells: Iterable[str]) -> bool:
-    """Do the long ids end in more zeros than chance gives? A spreadsheet keeps 15 digits."""
-    tails = [cell[15:] for cell in map(_ungrouped, set(cells)) if len(cell) > 15 and cell.isdecimal()]
-    return len(tails) > 1 and len(digits := "".join(tails)) >= 6 and not digits.strip("0")
+def is_rounded(cell: str) -> bool:
+    """Is this id in scientific notation, or was it once a float?"""
+    return bool(_ROUNDED_ID.fullmatch(cell))
 
 
 def unordered(cell: str) -> bool:

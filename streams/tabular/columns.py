@@ -12,6 +12,7 @@ from typing import Any
 from streams import values
 from streams.events import EPOCH
 from streams.tabular import cells
+from streams.tabular.zeroed import ZeroWatch
 from streams.values import Malformed
 
 _WORDS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n")
@@ -49,7 +50,7 @@ class Column(dict[str, Any]):
             read, self._bulk = times.read, partial(_times, times)
         elif read is cells.read_list:
             self._bulk = _lists
-        self._read = read
+        self._read, self._zeros = read, ZeroWatch()
 
     def __missing__(self, cell: str) -> Any:
         text = cell if self._is_text else cell.strip()
@@ -64,7 +65,13 @@ class Column(dict[str, Any]):
         return value
 
     def read_all(self, column: Sequence[str]) -> tuple[list[Any], dict[int, str]]:
-        """The values, and the reason for each position whose cell has none."""
+        """The values, and the reason for each position whose cell has none. It may raise `Zeroed`."""
+        found, faults = self._read_all(column)
+        if self._is_id:
+            self._zeros.check(found)
+        return found, faults
+
+    def _read_all(self, column: Sequence[str]) -> tuple[list[Any], dict[int, str]]:
         with suppress(ValueError, TypeError, IndexError, OverflowError):
             return self._bulk(column) or list(map(self.__getitem__, column)), {}
         found, faults = [], {}
@@ -94,10 +101,9 @@ class Column(dict[str, Any]):
 
 def _lists(column: Sequence[str]) -> list[Any] | None:
     """Most hold one item or none."""
-    bare = [cell.strip("[]'\"") for cell in column]
     return [
-        cells.read_list(cell) if " " in cell or "," in cell else [cell] if cell not in NOTHING else []
-        for cell in bare
+        [] if cell in NOTHING else cells.read_list(cell) if " " in cell or "," in cell else [cell]
+        for cell in map(str.strip, column, repeat("[]'\""))
     ]
 
 

@@ -13,7 +13,7 @@ from streams.tabular import cells
 from streams.tabular.columns import Column
 from streams.tabular.headers import HEAD_BYTES, TOO_WIDE, candidates, top_lines
 from streams.tabular.rows import MAX_COLUMNS, NOT_UTF8, Block, Header, blocks
-from streams.values import read_id
+from streams.tabular.zeroed import Zeroed
 
 
 class UnreadableTable(LurewatchError):
@@ -41,7 +41,6 @@ class Table:
         if twice := [name for name in readers if names.count(name) > 1]:
             raise UnreadableTable(path, f"two columns are named `{twice[0]}`", self._header.line)
         self._places = {name: names.index(name) for name in readers if name in names}
-        self._ids = [name for name in self._places if readers[name] is read_id]
         self._columns = {
             name: Column(
                 readers[name],
@@ -55,13 +54,14 @@ class Table:
     def rows(self, only: Collection[str] | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
         """Each row's line number and values. An empty cell is left out."""
         names = [name for name in self._places if only is None or name in only]
-        for number, block in enumerate(self._blocks()):
+        for block in self._blocks():
             columns, faults = [], block.faults
             for name in names:
                 column = block.columns[self._places[name]]
-                if number == 0 and name in self._ids and cells.zeroed(column):
-                    raise UnreadableTable(self.path, f"`{name}` {cells.ZEROED}")
-                found, bad = self._columns[name].read_all(column)
+                try:
+                    found, bad = self._columns[name].read_all(column)
+                except Zeroed as error:
+                    raise UnreadableTable(self.path, f"`{name}` {error}") from None
                 columns.append(found)
                 for position, reason in list(bad.items())[:1]:
                     shown = f" (found {column[position][:40]!r})" if column[position] else ""

@@ -5,13 +5,13 @@ from itertools import permutations
 import pytest
 
 from graphstore.errors import LurewatchError
-from streams.events import Delete, Follow, Profile, Tick, encode
+from streams.events import Delete, Follow, Post, Profile, Tick, encode
 from streams.parsing import parse
 from streams.reading import sorting
 from streams.reading.converting import native_lines
 from streams.reading.recordings import Recordings
 from streams.reading.spans import ALWAYS, Span, read_span
-from streams.reading.timed_rows import RowChunk
+from streams.reading.timed_rows import RowChunk, Rows
 from tests.harness.replays import Crash, crash_before_tick, everything, exported, replay
 
 DAY, MARCH = 86_400, 1772323200  # 1 March 2026.
@@ -108,12 +108,14 @@ def test_a_cut_table_loses_its_half_row(tmp_path):
     assert [bad.reason for bad in parse(found[-1]).rejected] == ["the compressed data is cut off here"]
 
 
-@pytest.mark.parametrize("run_bytes", [1, 5000, 1 << 20])
-def test_the_sorter_is_a_stable_sort(run_bytes):
-    rows = [(float(at // 3), b"%d" % at * 99) for at in SHUFFLED]
+@pytest.mark.parametrize("tied", [3, 200])
+@pytest.mark.parametrize("run_bytes", [1, 5000, 300_000, 4 << 20])
+def test_the_sorter_is_a_stable_sort(run_bytes, tied):
+    rows = [(float(at // tied), b"%d" % at * 999) for at in SHUFFLED]
     sorter = sorting.Sorter(run_bytes)
-    sorter.add([row] for row in rows)
-    assert [row for batch in sorter.sorted() for row in batch] == sorted(rows, key=lambda row: row[0])
+    sorter.add(Rows([at], [line]) for at, line in rows)
+    found = [row for batch in sorter.sorted() for row in zip(batch.times, batch.lines, strict=True)]
+    assert found == sorted(rows, key=lambda row: row[0])
     sorter.close()
 
 
@@ -216,3 +218,10 @@ def test_sixty_followers_at_once(tmp_path, at, new_followers):
     [star] = [row for row in exported(tmp_path / "state", "features") if row["account"] == "star0"]
     assert (star["followers_seen"], star["new_followers_week"]) == (60, new_followers)
     assert at or exported(tmp_path / "state", "alerts") == []
+
+
+def test_a_post_cannot_spell_the_mark_of_simulated_data(tmp_path):
+    paths = saved(
+        tmp_path, encode(Post(at, "a", f"p{at}", '"simulated":true') for at in (900.0, 600.0, 300.0))
+    )
+    assert [chunk.marks_simulated for chunk in chunks(paths)] == [False]

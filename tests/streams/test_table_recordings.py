@@ -304,3 +304,28 @@ def test_a_column_in_bulk_equals_its_cells_one_by_one(kind, column):
         except Malformed as error:
             expected = (None, str(error))
         assert (found[position], faults.get(position)) == expected
+
+
+SHORT_IDS = [f"{number},1" for number in range(20_000)]
+LONG_IDS = [f"{1465671187497840001 + 4096 * number},1" for number in range(8000)]
+ZEROED_IDS = [f"{146567118749784 + number}0000,1" for number in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        case("scientific notation", [*SHORT_IDS, "9.1458E+17,1"], r"line 20002\), which were rounded"),
+        case("as Java writes a float", [*SHORT_IDS, "9.1458E17,1"], "which were rounded"),
+        case("zeroed, after short ids", [*SHORT_IDS, *ZEROED_IDS[:2]], "15th"),
+        case("zeroed, and far apart", [ZEROED_IDS[0], *SHORT_IDS, ZEROED_IDS[1]], "15th"),
+        case("a zeroed part between sound ones", [*LONG_IDS, *ZEROED_IDS, *LONG_IDS], "15th"),
+    ],
+)
+def test_ids_that_lost_digits_stop_a_table_wherever_they_stand(table, message):
+    with pytest.raises(Unusable, match=message):
+        read("\n".join(["from,to", *table, ""]))
+
+
+def test_a_few_ids_may_end_in_zeros_by_chance():
+    table = [*LONG_IDS, *ZEROED_IDS[:3], *LONG_IDS]
+    assert len(read("\n".join(["from,to", *table, ""]))[0]) == len(table)

@@ -267,3 +267,35 @@ def test_a_file_of_no_use_is_refused_with_the_way_out(tmp_path, record, way_out)
 @pytest.mark.parametrize("first", [{"friends": [1, 2]}, COUNTS], ids=["friends", "counts"])
 def test_such_a_line_does_not_spoil_the_posts_after_it(tmp_path, first):
     assert len(posts(events_in(saved(tmp_path, lines([first, x.v1_tweet(TWEETS[0])]))))) == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        pytest.param({"created_at": "soon"}, "`created_at` is neither", id="a bad time"),
+        pytest.param({"author_id": None}, "`author_id` is missing", id="no author"),
+        pytest.param({"id": 9.1e17}, "`id` is a rounded", id="a rounded id"),
+        pytest.param({"entities": []}, "`entities`: expected", id="a field of another type"),
+        pytest.param({"text": "a" * 250_001}, "`text` is longer", id="over a limit"),
+        pytest.param({"text": "LATIN"}, "the text is not UTF-8", id="a stray byte"),
+    ],
+)
+def test_a_faulty_post_costs_its_page_nothing_else(tmp_path, fault, reason):
+    page = x.v2_page(TWEETS)
+    extra = {"id": "7", "author_id": ANN.id, "text": "a", "created_at": "2026-03-01T09:00:00Z"} | fault
+    spoilt = page | {"data": [page["data"][0], extra, *page["data"][1:]]}
+    found = parsed(saved(tmp_path, lines([spoilt]).replace(b"LATIN", b"caf\xe9")))
+    assert found.events == events_of(page)
+    (bad,) = found.rejected
+    assert bad.reason.startswith(f"in `data[1]`, {reason}")
+
+
+@pytest.mark.parametrize("fault", [{"created_at": "soon"}, {"public_metrics": 3}])
+def test_a_faulty_author_costs_only_the_profile(tmp_path, fault):
+    page = x.v2_page(TWEETS)
+    kept = [event for event in events_of(page) if not (type(event) is Profile and event.account == ANN.id)]
+    page["includes"]["users"] = [
+        user | fault if user["id"] == ANN.id else user for user in page["includes"]["users"]
+    ]
+    found = parsed(saved(tmp_path, lines([page])))
+    assert (found.events, len(found.rejected)) == (kept, 1)
