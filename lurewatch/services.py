@@ -8,8 +8,7 @@ from lurewatch.attending import Attendant
 from lurewatch.notifying import Notifiers, notifying
 from lurewatch.serving import Address, serving
 from lurewatch.settings import Settings
-from monitoring.metrics import NotifierReading
-from monitoring.sinks import Sink
+from monitoring.sinks import Sink, SinkReading
 from streams.live.intake import Intake
 from streams.pipeline import Pipeline
 
@@ -33,7 +32,7 @@ class Services:
             for notifiers in started:
                 notifiers.wake()
 
-        def readings() -> Mapping[str, NotifierReading]:
+        def readings() -> Mapping[str, SinkReading]:
             return started[0].readings() if started else {}
 
         with ExitStack() as stack:

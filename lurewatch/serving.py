@@ -14,8 +14,10 @@ from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.desk import Desk
 from monitoring.errors import MonitoringError
-from monitoring.metrics import Metrics, NotifierReading, Operations, Readings, TickReport
+from monitoring.metrics import Metrics
+from monitoring.readings import Operations, Readings, TickReport
 from monitoring.server import Server, create_app
+from monitoring.sinks import SinkReading
 from monitoring.workload import read_workload
 from streams.detecting.readings import survey
 from streams.detecting.viewing import DetectorView
@@ -41,7 +43,7 @@ def serving(
     address: Address,
     *,
     intake: Intake | None = None,
-    notifiers: Callable[[], Mapping[str, NotifierReading]] = dict,
+    notifiers: Callable[[], Mapping[str, SinkReading]] = dict,
     on_change: Callable[[], None] = lambda: None,
 ) -> Iterator[str]:
     """Yields the URL. `on_change` is called after each tick that raised alerts, and each journal write."""
@@ -84,7 +86,7 @@ def serving(
             parse_events=parse_events,
             on_journal=on_journal,
         )
-        app = create_app(metrics, lambda: True, desk, Access(address.host, Users(database)))
+        app = create_app(metrics, desk, Access(address.host, Users(database)))
         try:
             server = Server(app, address.host, address.port)
         except MonitoringError as error:
@@ -96,7 +98,7 @@ def serving(
 
 
 def _operations(
-    pipeline: Pipeline, intake: Intake | None, notifiers: Mapping[str, NotifierReading]
+    pipeline: Pipeline, intake: Intake | None, notifiers: Mapping[str, SinkReading]
 ) -> Operations:
     known = Operations(checkpointed_at=pipeline.checkpointed_at, notifiers=notifiers)
     if intake is None:

@@ -14,6 +14,7 @@ VIEWER = "viewer"
 MODERATOR = "moderator"
 ROLES = (VIEWER, MODERATOR)
 
+MAX_NAME_LENGTH = 64
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 
 
@@ -27,6 +28,15 @@ class User:
     @property
     def can_moderate(self) -> bool:
         return self.role == MODERATOR
+
+    def signature(self, given: str | None) -> str:
+        r"""The name to record. Someone who has signed in cannot choose another.
+
+        >>> [User("ann", MODERATOR, signed_in).signature(" bo\n") for signed_in in (False, True)]
+        ['bo', 'ann']
+        """
+        name = "".join(filter(str.isprintable, given or "")).strip()[:MAX_NAME_LENGTH]
+        return name if name and not self.signed_in else self.name
 
 
 class Users:

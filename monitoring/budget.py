@@ -1,7 +1,5 @@
 """How many cases of each kind a day adds to the queue."""
 
-from typing import Self
-
 from msgspec import Struct
 
 from monitoring.errors import MonitoringError
@@ -17,10 +15,6 @@ class Budget(Struct, frozen=True):
     def __post_init__(self) -> None:
         if (least := min(self.bot, self.campaign, self.susceptible)) < 0:
             raise MonitoringError(f"the daily budget cannot be negative, and is {least}")
-
-    @classmethod
-    def each(cls, cases: int) -> Self:
-        return cls(cases, cases, cases)
 
     def of(self, kind: str) -> int:
         return int(getattr(self, kind))

@@ -20,8 +20,6 @@ from monitoring.erasure import erase
 from monitoring.errors import MonitoringError
 from monitoring.records import CAMPAIGN, KINDS, LABELS, Alert, Associate, Campaign, Case, Overtaken
 
-__all__ = ["Cases", "Database"]
-
 _REMEMBER = """
     INSERT INTO verdicts (account, entry, label, at, renewals)
     VALUES (:account, 0, :label, :at,

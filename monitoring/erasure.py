@@ -8,9 +8,10 @@ import msgspec
 from monitoring.casework import audit, campaigns, tombstones
 from monitoring.database import Database
 from monitoring.journal import Journal
+from monitoring.records import LOCAL
 
 
-def request_erasure(database: Database, account: str, at: float, moderator: str = "local") -> None:
+def request_erasure(database: Database, account: str, at: float, moderator: str = LOCAL) -> None:
     """Remove the account now, and tell the detector through the journal. The audit log does not say whom."""
     journal = Journal(database)
     with database.transaction() as connection:

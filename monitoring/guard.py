@@ -11,10 +11,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from monitoring.access import MODERATOR, Access, User, is_loopback
-from monitoring.desk import LOCAL
+from monitoring.records import LOCAL
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
-MAX_NAME_LENGTH = 64
 JSON_TYPES = ("application/json", "application/x-ndjson", "application/jsonl")
 HEADERS = {
     "Content-Security-Policy": (
@@ -88,7 +87,7 @@ def _names_loopback(host: str) -> bool:
 def _given_name(headers: Headers) -> str:
     # A header carries only Latin-1, so a browser sends other names percent-encoded.
     name = unquote(headers.get("x-moderator", "").encode("latin-1").decode(errors="replace"))
-    return "".join(filter(str.isprintable, name)).strip()[:MAX_NAME_LENGTH] or LOCAL
+    return User(LOCAL, MODERATOR, signed_in=False).signature(name)
 
 
 def _credentials(authorization: str) -> tuple[str | None, str]:

@@ -8,6 +8,7 @@ from monitoring.erasure import request_erasure
 from monitoring.journal import Journal
 from monitoring.records import Intake
 from monitoring.results import Receipt, RejectedLine
+from monitoring.tables import encodable
 from monitoring.verdicts import Verdicts
 
 ERRORS_SHOWN = 100
@@ -36,9 +37,5 @@ def take_in(database: Database, verdicts: Verdicts, intake: Intake, moderator: s
         for account, label in intake.labels.items():
             if account not in erased:
                 verdicts.on_account(account, label, moderator=moderator)
-    errors = [RejectedLine(bad.line, _encodable(bad.reason)) for bad in intake.rejected[:ERRORS_SHOWN]]
+    errors = [RejectedLine(bad.line, encodable(bad.reason)) for bad in intake.rejected[:ERRORS_SHOWN]]
     return Receipt(len(intake.lines), len(intake.rejected), errors)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from monitoring.casework import audit
 from monitoring.database import Database
+from monitoring.records import LOCAL
 
 START, SHADOW, PROMOTE, ROLLBACK = "start", "shadow", "promote", "rollback"
 WARM = "warm"
@@ -48,7 +49,7 @@ class ModelChanges:
     def append_audited(self, change: Change, deed: str, at: float) -> None:
         with self._database.transaction() as connection:
             self.append(change)
-            audit.append(connection, "model", at=at, moderator="local", label=deed, accounts=0)
+            audit.append(connection, "model", at=at, moderator=LOCAL, label=deed, accounts=0)
 
     def append_warming(self) -> None:
         with self._database.transaction():

@@ -14,6 +14,9 @@ NO_LABEL = "none"
 LABELS = (BOT, HUMAN, NO_LABEL)
 """What a `label` event may say. The last withdraws a verdict."""
 
+LOCAL = "local"
+"""The moderator's name when nobody gives one."""
+
 
 class Norm(Struct, frozen=True):
     """The 10th, 50th and 90th percentile of a feature, over the watched accounts for which it is known.

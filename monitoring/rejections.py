@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from monitoring.database import PAGE_ROWS, Database
 from monitoring.records import Rejected
+from monitoring.tables import encodable
 
 MOST_REJECTIONS = 1_000_000
 
@@ -16,7 +17,7 @@ class Rejections:
 
     def add(self, rows: Iterable[Rejected]) -> None:
         """Store those whose source and line are new, so that a resumed run adds none twice."""
-        values = [(_storable(row.source), row.line, _storable(row.reason)) for row in rows]
+        values = [(encodable(row.source), row.line, encodable(row.reason)) for row in rows]
         if values:
             with self._database.transaction() as connection:
                 connection.executemany(
@@ -38,8 +39,3 @@ class Rejections:
         ):
             yield from (Rejected(source, line, reason) for _, source, line, reason in rows)
             after = rows[-1][0]
-
-
-def _storable(text: str) -> str:
-    # A file name that is not UTF-8 reaches Python with lone surrogates, which SQLite refuses.
-    return text.encode(errors="backslashreplace").decode()

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from monitoring.budget import Budget
-from monitoring.metrics import Readings
+from monitoring.readings import Readings
 from monitoring.records import Alert, Norm
 from monitoring.views import Brief, Health, PostView, Reach, Surroundings
 

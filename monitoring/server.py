@@ -3,7 +3,6 @@
 import errno
 import socket
 import threading
-from collections.abc import Callable
 from typing import Self
 
 import uvicorn
@@ -20,7 +19,7 @@ from monitoring.metrics import CONTENT_TYPE, Metrics
 SHUTDOWN_SECONDS = 3
 
 
-def create_app(metrics: Metrics, ready: Callable[[], bool], desk: Desk, access: Access) -> FastAPI:
+def create_app(metrics: Metrics, desk: Desk, access: Access) -> FastAPI:
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(title="lurewatch", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(Guard, access=access)
@@ -36,9 +35,10 @@ def create_app(metrics: Metrics, ready: Callable[[], bool], desk: Desk, access: 
     async def health() -> str:
         return "ok\n"
 
-    @app.get("/readyz", response_class=PlainTextResponse, responses={503: {"description": "Not ready"}})
-    def readiness() -> Response:
-        return PlainTextResponse("ready\n") if ready() else PlainTextResponse("not ready\n", status_code=503)
+    # The server starts only once the state is loaded.
+    @app.get("/readyz", response_class=PlainTextResponse)
+    def readiness() -> str:
+        return "ready\n"
 
     return app
 

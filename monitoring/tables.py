@@ -50,6 +50,15 @@ def iso(seconds: float) -> str:
     return f"{text.rstrip('0') if '.' in text else text}Z"
 
 
+def encodable(text: str) -> str:
+    r"""With lone surrogates written out. A file name or a request can hold them, and UTF-8 cannot.
+
+    >>> print(encodable("a\udcff"))
+    a\udcff
+    """
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _csv_line(values: Iterable[object]) -> str:
     # Readers skip a blank line, so a lone empty cell is quoted.
     return (",".join(map(_cell, values)) or '""') + "\n"

@@ -5,13 +5,12 @@ from sqlite3 import Connection
 
 import msgspec
 
-from monitoring.casework import audit, campaigns, sampling, status, tombstones
+from monitoring.casework import audit, campaigns, conflicts, sampling, status, tombstones
 from monitoring.database import Database
-from monitoring.errors import ConflictError, NotFoundError, RefusedError
+from monitoring.errors import NotFoundError, RefusedError
 from monitoring.journal import Journal
 from monitoring.records import BOT, HUMAN, LABELS
 from monitoring.results import AuditEntry
-from monitoring.tables import iso
 
 _OPPOSITE = {BOT: HUMAN, HUMAN: BOT}
 _STEP_SECONDS = 0.001
@@ -19,14 +18,6 @@ _RECORD = """
     INSERT INTO verdicts (account, entry, label, at, revision, renewals)
     VALUES (:account, :entry, :label, :at, :revision,
         coalesce((SELECT renewals FROM cases WHERE subject = :account AND kind = 'bot'), 0))"""
-_ON_ACCOUNT_SINCE = "SELECT revision, entry FROM verdicts WHERE account = :id AND revision > :version"
-# A member's own verdict stands in the way only if this one would overturn it unseen.
-_ON_CAMPAIGN_SINCE = """
-    SELECT revision, entry FROM campaign_verdicts WHERE campaign = :id AND revision > :version
-    UNION ALL
-    SELECT revision, entry FROM members JOIN verdicts USING (account)
-    WHERE campaign = :id AND present AND joined <= :version AND revision > :version
-        AND label != :label AND NOT undone"""
 
 
 class Verdicts:
@@ -43,7 +34,7 @@ class Verdicts:
             raise RefusedError(f"a label is 'bot', 'human' or 'none', not {label!r}")
         with self._database.transaction() as connection:
             _require_unerased(connection, account)
-            _require_unchanged(connection, _ON_ACCOUNT_SINCE, account, label, version)
+            conflicts.require_unchanged(connection, conflicts.ON_ACCOUNT, account, label, version)
             entry = audit.append(
                 connection,
                 "verdict",
@@ -80,7 +71,7 @@ class Verdicts:
             joined = dict(connection.execute(query, (campaign,)))
             if not joined:
                 raise NotFoundError(f"there is no campaign {campaign!r}")
-            _require_unchanged(connection, _ON_CAMPAIGN_SINCE, campaign, label, version)
+            conflicts.require_unchanged(connection, conflicts.ON_CAMPAIGN, campaign, label, version)
             revision = status.revise(connection)
             seen = revision if version is None else min(version, revision)
             excepted = _exceptions(connection, campaign, joined.keys(), exceptions)
@@ -116,7 +107,7 @@ class Verdicts:
             _require_unerased(connection, account)
             query = "SELECT entry FROM acknowledgements WHERE account = ?"
             if earlier := connection.execute(query, (account,)).fetchone():
-                raise _conflict(connection, earlier[0])
+                raise conflicts.with_entry(connection, earlier[0])
             entry = audit.append(
                 connection, "acknowledge", at=self._now(), moderator=moderator, account=account, note=note
             )
@@ -212,7 +203,7 @@ def _undoable(connection: Connection, entry: int) -> AuditEntry:
     if found is None:
         raise NotFoundError(f"there is no verdict {entry}")
     if found.undone_by is not None:
-        raise _conflict(connection, entry)
+        raise conflicts.with_entry(connection, entry)
     if found.action == "model":
         raise RefusedError(f"entry {entry} changed the model; `lurewatch model rollback` goes back")
     if found.action not in ("verdict", "acknowledge"):
@@ -225,22 +216,3 @@ def _undoable(connection: Connection, entry: int) -> AuditEntry:
 def _require_unerased(connection: Connection, account: str) -> None:
     if tombstones.buried(connection, [account]):
         raise NotFoundError(f"there is no account {account!r}")
-
-
-def _require_unchanged(
-    connection: Connection, query: str, subject: str, label: str, version: int | None
-) -> None:
-    if version is not None:
-        since = connection.execute(query, {"id": subject, "version": version, "label": label}).fetchall()
-        if since:
-            raise _conflict(connection, max(since)[1])
-
-
-def _conflict(connection: Connection, entry: int) -> ConflictError:
-    moderator, at, action, label = connection.execute(
-        "SELECT moderator, at, action, label FROM audit WHERE id = :entry OR undoes = :entry"
-        " ORDER BY id DESC",
-        {"entry": entry},
-    ).fetchall()[0]
-    deeds = {"verdict": f"gave the verdict '{label}'", "undo": "undid it", "acknowledge": "acknowledged it"}
-    return ConflictError(f"{moderator} {deeds[action]} at {iso(int(at))}")

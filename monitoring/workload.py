@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from monitoring import estimates
 from monitoring.casework import sampling
 from monitoring.database import Database
-from monitoring.metrics import ESTIMATES, Workload
+from monitoring.readings import ESTIMATES, Workload
 from monitoring.records import KINDS
 
 # The shelves name the oldest day, so only that day's cases are read, and the few that are raised.

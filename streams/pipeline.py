@@ -12,8 +12,8 @@ from graphstore.batch import Kind
 from graphstore.table import NEVER
 from monitoring.cases import Cases
 from monitoring.journal import Journal
-from monitoring.metrics import TickReport
 from monitoring.model_changes import RULES, Change, ModelChanges
+from monitoring.readings import TickReport
 from monitoring.records import Rejected
 from monitoring.rejections import Rejections
 from streams.chunks import Chunk, Position

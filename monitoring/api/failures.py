@@ -5,6 +5,7 @@ from fastapi.exceptions import RequestValidationError
 
 from monitoring.api.replies import Failure, reply
 from monitoring.errors import ConflictError, MonitoringError, NotFoundError, RefusedError
+from monitoring.tables import encodable
 
 _STATUS: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409, RefusedError: 422}
 _PROBLEMS_SHOWN = 5
@@ -24,4 +25,4 @@ def install(app: FastAPI) -> None:
 
 
 def _failure(detail: str, status: int) -> Response:
-    return reply(Failure(detail.encode(errors="backslashreplace").decode()), status)
+    return reply(Failure(encodable(detail)), status)

@@ -8,7 +8,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from monitoring import results
 from monitoring.api.replies import Changes, described, reply
-from monitoring.desk import PAGE_SIZE, Desk
+from monitoring.lookups import PAGE_SIZE, Lookups
 from monitoring.records import Alert
 
 MAX_PAGE_SIZE = 1_000
@@ -30,7 +30,7 @@ class _AnyText(PathConvertor):
 register_url_convertor("any_text", _AnyText())
 
 
-def routes(desk: Desk) -> APIRouter:
+def routes(desk: Lookups) -> APIRouter:
     router = APIRouter(tags=["read"], generate_unique_id_function=lambda route: route.name)
 
     @router.get("/overview", responses=described(results.Overview))

@@ -7,9 +7,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from monitoring import results
+from monitoring.access import MAX_NAME_LENGTH
 from monitoring.api.replies import WRITE_FAILURES, described, reply
 from monitoring.desk import Desk
-from monitoring.guard import JSON_TYPES, MAX_NAME_LENGTH
+from monitoring.guard import JSON_TYPES
 
 MAX_NOTE_LENGTH = 2_000
 _MAX_INTEGER = 2**53
@@ -41,9 +42,7 @@ class Signed(BaseModel):
     )
 
     def signer(self, request: Request) -> str:
-        user = request.state.user
-        given = "".join(filter(str.isprintable, self.moderator or "")).strip()
-        return given if given and not user.signed_in else str(user.name)
+        return request.state.user.signature(self.moderator)
 
 
 class NewVerdict(Signed):

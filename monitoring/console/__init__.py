@@ -9,10 +9,10 @@ from starlette.staticfiles import StaticFiles
 
 from monitoring.console import pages
 from monitoring.console.rendering import Renderer
-from monitoring.desk import Desk
+from monitoring.lookups import Lookups
 
 
-def install(app: FastAPI, desk: Desk) -> None:
+def install(app: FastAPI, desk: Lookups) -> None:
     renderer = Renderer(desk)
     app.include_router(pages.routes(desk, renderer), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from monitoring.console import charts, measures, network
 from monitoring.console.formats import Profile, real_profile
-from monitoring.desk import Desk
+from monitoring.lookups import Lookups
 from monitoring.records import BOT, SUSCEPTIBLE, Alert, Norm
 from monitoring.results import AccountReport, CampaignReport, Member, Occasion
 
@@ -35,7 +35,7 @@ class CampaignDossier(NamedTuple):
     graph: network.Network
 
 
-def of_account(desk: Desk, report: AccountReport, *, from_at_risk: bool) -> AccountDossier:
+def of_account(desk: Lookups, report: AccountReport, *, from_at_risk: bool) -> AccountDossier:
     suspected = report.known_bot or report.case is not None or bool(report.campaigns)
     protective = not report.known_bot if from_at_risk else report.at_risk_case is not None and not suspected
     kind = SUSCEPTIBLE if protective else BOT

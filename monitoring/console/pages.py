@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from monitoring.console import charts, dossiers
 from monitoring.console.rendering import Renderer, moderator_of
-from monitoring.desk import PAGE_SIZE, Desk
 from monitoring.errors import NotFoundError
+from monitoring.lookups import PAGE_SIZE, Lookups
 from monitoring.reports import TARGETS_SHOWN
 from monitoring.results import AuditEntry, CaseRow, Page, PersonAtRisk
 from monitoring.views import Front
@@ -20,7 +20,7 @@ FRONTS_SHOWN = 8
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
-def routes(desk: Desk, renderer: Renderer) -> APIRouter:
+def routes(desk: Lookups, renderer: Renderer) -> APIRouter:
     router = APIRouter(route_class=renderer.route_class())
 
     @router.get("/")
@@ -125,7 +125,7 @@ def _offset(page: int) -> int:
     return (page - 1) * PAGE_SIZE
 
 
-def _existing(desk: Desk, cases: Iterable[str]) -> list[CaseRow]:
+def _existing(desk: Lookups, cases: Iterable[str]) -> list[CaseRow]:
     """An erased case is left out, and so is a campaign that has merged into another."""
     rows = []
     for case in cases:
@@ -135,7 +135,7 @@ def _existing(desk: Desk, cases: Iterable[str]) -> list[CaseRow]:
     return rows
 
 
-def _settled_by(desk: Desk, rows: Iterable[CaseRow]) -> dict[str, AuditEntry]:
+def _settled_by(desk: Lookups, rows: Iterable[CaseRow]) -> dict[str, AuditEntry]:
     """The standing verdict of each case that has one. A label from the stream has no entry."""
     standing = {}
     for row in rows:

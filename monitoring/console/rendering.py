@@ -12,11 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.concurrency import run_in_threadpool
 
 from monitoring import wording
+from monitoring.access import MAX_NAME_LENGTH
 from monitoring.console import formats
 from monitoring.console.charts import WEEKDAYS
-from monitoring.desk import Desk
 from monitoring.errors import NotFoundError, RefusedError
-from monitoring.guard import MAX_NAME_LENGTH
+from monitoring.lookups import Lookups
 from monitoring.reasons import BOT_VOTE, PRIOR_CAVEAT
 from monitoring.records import OUTCOMES
 from monitoring.track_record import explain_running_score
@@ -36,13 +36,11 @@ SIGNAL_NAMES = {
 
 def moderator_of(request: Request) -> str:
     """A page request cannot carry the API's name header, so with no named users a cookie stands in for it."""
-    user = request.state.user
-    given = "".join(filter(str.isprintable, unquote(request.cookies.get(NAME_COOKIE, "")))).strip()
-    return given[:MAX_NAME_LENGTH] if given and not user.signed_in else str(user.name)
+    return request.state.user.signature(unquote(request.cookies.get(NAME_COOKIE, "")))
 
 
 class Renderer:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Lookups) -> None:
         self._desk = desk
         self._templates = _environment()
 

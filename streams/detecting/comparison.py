@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitoring.metrics import Comparison
+from monitoring.readings import Comparison
 from streams.detecting.standing import Standing
 
 

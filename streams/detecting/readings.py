@@ -7,7 +7,7 @@ import torch
 from graphstore.batch import Kind
 from graphstore.relation import Side
 from graphstore.table import NEVER
-from monitoring.metrics import BANDS, Comparison, Readings, Survey
+from monitoring.readings import BANDS, Comparison, Readings, Survey
 from monitoring.records import RunningScore
 from streams.detecting.comparison import Compared
 from streams.detecting.detector import Detector

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from monitoring.access import Access, Users
 from monitoring.desk import Desk
-from monitoring.metrics import Metrics, Readings
+from monitoring.metrics import Metrics
 from monitoring.policy import alert_id
+from monitoring.readings import Readings
 from monitoring.records import Alert, Campaign, Intake, Rejected, RunningScore, Suspect
 from monitoring.server import create_app
 from monitoring.views import NO_CAMPAIGN, AccountView, Brief, Front, Health, Reach, Surroundings
@@ -109,6 +110,6 @@ def make_desk(database, graph, readings=Readings, **options):
     return Desk(database, graph, readings, parse_events=parse_events, **options)
 
 
-def make_app(database, desk, host="127.0.0.1", ready=lambda: True):
+def make_app(database, desk, host="127.0.0.1"):
     """`host` only sets the terms of access: nothing is bound."""
-    return create_app(Metrics(desk.readings), ready, desk, Access(host, Users(database)))
+    return create_app(Metrics(desk.readings), desk, Access(host, Users(database)))

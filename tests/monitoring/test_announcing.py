@@ -188,7 +188,7 @@ def test_a_flood_is_capped_leaves_room_for_a_campaign_and_does_not_flap(cases, l
 
 def test_a_case_that_waits_for_the_daily_budget_does_not_fire(database, cases):
     cases.add([make_alert("a", 0.8), make_alert("b", 0.9)])
-    assert Line(database, daily_budget=Budget.each(1)).step() == {case("b"): True}
+    assert Line(database, daily_budget=Budget(1, 1, 1)).step() == {case("b"): True}
 
 
 def test_a_person_at_risk_is_grouped_by_campaign_and_resolved_when_overtaken(cases, line):

@@ -56,11 +56,11 @@ def test_rescoring_moves_the_case_and_not_the_alert(cases, alert):
     ("options", "expected"),
     [
         pytest.param({}, "acbdp", id="room for all"),
-        pytest.param({"daily_budget": Budget.each(1)}, "acp", id="the best of each day and kind"),
-        pytest.param({"daily_budget": Budget.each(2)}, "acbp", id="the rest waits"),
-        pytest.param({"daily_budget": Budget.each(0)}, "", id="no budget"),
+        pytest.param({"daily_budget": Budget(1, 1, 1)}, "acp", id="the best of each day and kind"),
+        pytest.param({"daily_budget": Budget(2, 2, 2)}, "acbp", id="the rest waits"),
+        pytest.param({"daily_budget": Budget(0, 0, 0)}, "", id="no budget"),
         pytest.param({"limit": 2}, "ac", id="a limit"),
-        pytest.param({"limit": 3, "daily_budget": Budget.each(1)}, "acp", id="a limit across kinds"),
+        pytest.param({"limit": 3, "daily_budget": Budget(1, 1, 1)}, "acp", id="a limit across kinds"),
     ],
 )
 def test_the_queue(cases, alert, options, expected):
@@ -73,7 +73,7 @@ def test_the_queue(cases, alert, options, expected):
 def test_a_waiting_case_moves_up_when_one_is_settled(cases, alert):
     cases.add([alert("a", 0.9), alert("b", 0.8)])
     cases.settle({"a": "bot"})
-    assert queued(cases, daily_budget=Budget.each(1)) == ["b"]
+    assert queued(cases, daily_budget=Budget(1, 1, 1)) == ["b"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_erasure_lowers_every_count_but_the_counter(cases, alert):
         pytest.param(lambda c, a: c.add([a, replace(a, accounts=[])]), "one account", id="no account"),
         pytest.param(lambda c, a: c.alerts("spam"), "kinds", id="reading an unknown kind"),
         pytest.param(lambda c, a: c.settle({"a": "maybe"}), "'maybe'", id="unknown label"),
-        pytest.param(lambda c, a: c.queue(daily_budget=Budget.each(-1)), "negative", id="negative budget"),
+        pytest.param(lambda c, a: c.queue(daily_budget=Budget(-1, -1, -1)), "negative", id="negative budget"),
     ],
 )
 def test_bad_input_is_refused_whole(cases, alert, call, message):
@@ -135,7 +135,7 @@ def test_bad_input_is_refused_whole(cases, alert, call, message):
     [
         pytest.param(lambda c, alert: c.add([alert("new")]), id="add"),
         pytest.param(lambda c, alert: list(c.alerts(limit=10)), id="alerts"),
-        pytest.param(lambda c, alert: c.queue(50, daily_budget=Budget.each(5)), id="queue"),
+        pytest.param(lambda c, alert: c.queue(50, daily_budget=Budget(5, 5, 5)), id="queue"),
         pytest.param(lambda c, alert: (c.counts(), c.open_counts()), id="counts"),
         pytest.param(lambda c, alert: c.rescore("bot", {"a1": 0.5}), id="rescore"),
         pytest.param(lambda c, alert: c.settle({"a1": "bot"}), id="settle"),

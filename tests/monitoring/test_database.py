@@ -76,7 +76,7 @@ def test_threads_share_one_database(database, alert):
 
 def test_another_process_reads_what_is_committed_during_a_write(database, path, alert):
     script = (
-        "import sys; from monitoring.cases import Cases, Database;"
+        "import sys; from monitoring.cases import Cases; from monitoring.database import Database;"
         "print(*[case.account for case in Cases(Database(sys.argv[1], busy_seconds=0)).queue()])"
     )
     Cases(database).add([alert("committed")])

@@ -7,7 +7,8 @@ import pytest
 from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitoring.metrics import EVENT_TYPES, Metrics, Operations, Readings, Survey, TickReport
+from monitoring.metrics import EVENT_TYPES, Metrics
+from monitoring.readings import Operations, Readings, Survey, TickReport
 from monitoring.records import KINDS, RunningScore
 from monitoring.wording import DAY
 from monitoring.workload import read_workload

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from monitoring.metrics import Metrics, Readings
+from monitoring.metrics import Metrics
+from monitoring.readings import Readings
 from tests.harness.programs import program
 
 ROOT = Path(__file__).parents[2]

@@ -31,7 +31,7 @@ def crowd(cases, graph, alert):
 
 
 def test_associates_rise_past_the_budget_and_are_no_alerts(database, graph, cases, alert):
-    desk = make_desk(database, graph, daily_budget=Budget.each(1))
+    desk = make_desk(database, graph, daily_budget=Budget(1, 1, 1))
     cases.add([alert("a", 0.9), alert("b", 0.8)])
     before = list(cases.alerts()), cases.raised_counts()
     cases.put_associates(associates(b=0.2, c=0.7), at=5.0)
@@ -89,7 +89,7 @@ def test_filters(desk, cases, alert, filters, expected):
 
 @pytest.mark.parametrize("claimed", [None, "nobody"])
 def test_pages_hold_every_case_once(database, graph, crowd, claimed):
-    desk = make_desk(database, graph, daily_budget=Budget.each(40))
+    desk = make_desk(database, graph, daily_budget=Budget(40, 40, 40))
     for case in (*(row.id for row in desk.queue().items[7:21]), alert_id("bot", "x299")):
         desk.claim(case)
     rows, offset = [], 0
@@ -179,7 +179,7 @@ def test_the_desks_work_does_not_grow_with_the_number_of_cases(graph, alert, cal
             cases.add(alert(account, day=n % 3) for n, account in enumerate([*map(str, range(size)), "a"]))
             cases.settle({str(n): "bot" for n in range(size // 4)})
             cases.put_campaigns([make_campaign("ring", "abc")], at=1.0, model="m1")
-            desk = make_desk(database, graph, daily_budget=Budget.each(20))
+            desk = make_desk(database, graph, daily_budget=Budget(20, 20, 20))
             desk.queue()
             with database.snapshot() as connection:
                 connection.set_progress_handler(lambda: steps.append(1), 1)

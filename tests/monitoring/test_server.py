@@ -1,4 +1,3 @@
-import threading
 from contextlib import asynccontextmanager
 
 import httpx
@@ -6,7 +5,7 @@ import pytest
 from fastapi import FastAPI
 
 from monitoring.errors import MonitoringError
-from monitoring.metrics import Readings
+from monitoring.readings import Readings
 from monitoring.server import Server
 from tests.monitoring.fakes import make_app, make_desk
 
@@ -22,14 +21,9 @@ def port_of(server):
 
 
 @pytest.fixture
-def ready():
-    return threading.Event()
-
-
-@pytest.fixture
-def app(database, graph, ready):
+def app(database, graph):
     desk = make_desk(database, graph, lambda: Readings(events={"post": 3}))
-    return make_app(database, desk, ready=ready.is_set)
+    return make_app(database, desk)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +32,8 @@ def app(database, graph, ready):
         pytest.param("/api/v1/queue", 200, '"items":[]', id="the API"),
         pytest.param("/api/v1/overview", 200, "not enough yet", id="the overview"),
         pytest.param("/metrics", 200, 'lurewatch_events_total{type="post"} 3.0', id="metrics"),
-        pytest.param("/healthz", 200, "ok", id="healthy before it is ready"),
+        pytest.param("/healthz", 200, "ok", id="healthy"),
+        pytest.param("/readyz", 200, "ready", id="ready as soon as it serves"),
         pytest.param("/openapi.json", 200, "/readyz", id="described"),
         pytest.param("/docs", 404, "", id="no Swagger page"),
         pytest.param("/redoc", 404, "", id="no ReDoc page"),
@@ -50,13 +45,6 @@ def test_routes_answer_quietly(app, capfd, route, status, text):
     assert response.status_code == status
     assert text in response.text
     assert capfd.readouterr() == ("", "")
-
-
-def test_readiness_follows_the_pipeline(app, ready):
-    with Server(app, HOST, 0) as server:
-        assert get(server, "/readyz").status_code == 503
-        ready.set()
-        assert get(server, "/readyz").status_code == 200
 
 
 def test_a_port_is_taken_until_its_server_stops(app):
