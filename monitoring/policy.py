@@ -6,19 +6,9 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from monitoring.reasons import BOT_RULES, CITED_FEATURES, Explanation, explain_approach, explain_suspect
+from monitoring.reasons import BOT_RULES, Explanation, explain_approach, explain_suspect
 from monitoring.records import BOT, SUSCEPTIBLE, Alert, Approach, Norm, Suspect
 from monitoring.rules import find
-
-__all__ = [
-    "CITED_FEATURES",
-    "INFERRED_FEATURES",
-    "abuse_topics",
-    "alert_id",
-    "bot_alert",
-    "observed",
-    "susceptible_alert",
-]
 
 INFERRED_FEATURES = frozenset(
     {"sentiment", "sentiment_ratio", "anger", "fear", "joy", "sadness", "disgust", "dominant_trait"}

@@ -6,7 +6,7 @@ from graphstore.snapshot import Stored
 from graphstore.store import CHANNELS
 from models.evidence import enough_evidence
 from models.features.names import COLUMN, FEATURES
-from monitoring.policy import CITED_FEATURES
+from monitoring.reasons import CITED_FEATURES
 from monitoring.records import Norm, Suspect
 from streams.detecting.standing import Standing
 

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from monitoring.access import Users
 from monitoring.console import network
 from monitoring.console.measures import MEASURES
-from monitoring.policy import CITED_FEATURES, INFERRED_FEATURES
+from monitoring.policy import INFERRED_FEATURES
 from monitoring.readings import Readings
+from monitoring.reasons import CITED_FEATURES
 from monitoring.records import RunningScore, Shared
 from monitoring.results import Member
 from tests.monitoring import console_world as world
