@@ -1,5 +1,6 @@
 """The memory of a made-up graph with 20 follows and 10 posts an account, and a restart from it."""
 
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -8,9 +9,18 @@ import numpy as np
 import typer
 
 from benchmarks.measuring import lurewatch_command, measure
+from graphstore import snapshot
 from streams.keeping.state import StateFolder
 
 _START, _DAYS, _FOLLOWS, _POSTS, _WORDS = 1_767_571_200, 7, 20, 10, 14
+_OWNERS = {  # The first pattern that an array's name matches.
+    r"\.(accounts|lists)\.": "account",
+    r"^store\.follow": "follow",
+    r"^store\.posts\.(bodies|mentions)": "post on disk",
+    r"^store\.posts": "post",
+    r"^store\.seen|^campaigning": "event",
+    "": "account",
+}
 
 
 def write(accounts: int, out: Path) -> None:
@@ -36,15 +46,10 @@ def write(accounts: int, out: Path) -> None:
 def bytes_each(checkpoint: Path, accounts: int) -> dict[str, float]:
     """Each array is charged to what it grows with."""
     counts = {"follow": _FOLLOWS * accounts, "post": _POSTS * accounts, "account": accounts}
-    counts["event"] = sum(counts.values())
-    parts = {"store.follow": "follow", "store.posts": "post", "store.s": "event", "campaigning": "event"}
+    counts |= {"event": sum(counts.values()), "post on disk": counts["post"]}
     sizes = Counter[str]()
-    with np.load(checkpoint) as arrays:
-        for member in arrays.zip.infolist():
-            owner = next(
-                (owner for start, owner in parts.items() if member.filename.startswith(start)), "account"
-            )
-            sizes[owner] += member.file_size
+    for name, size in snapshot.sizes(checkpoint).items():
+        sizes[next(owner for pattern, owner in _OWNERS.items() if re.search(pattern, name))] += size
     return {owner: size / counts[owner] for owner, size in sizes.items()}
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from graphstore import past_counts
 from graphstore.batch import FACTS, LABELS, STATUSES, TEXTS, ProfileTexts, key_of
 from graphstore.index import ABSENT, KeyIndex
-from graphstore.ordering import supersede
+from graphstore.past_counts import PastCounts
 from graphstore.snapshot import Stored
+from graphstore.stamps import Stamps
 from graphstore.table import NEVER, Table
 
 _LABEL = FACTS.index("label")
@@ -23,11 +23,7 @@ class Accounts(Stored):
         self.texts: list[str | None] = []  # TEXTS for each account in turn.
         self.table = Table(
             facts=np.full(len(FACTS), np.nan),
-            facts_at=np.full(len(FACTS), NEVER),
-            texts_at=np.full(len(TEXTS), NEVER),
-            texts_rank=np.zeros(len(TEXTS), np.uint64),
-            past_at=past_counts.BLANK_TIMES,
-            past_counts=past_counts.BLANK_COUNTS,
+            verdict=np.int8(0),  # The label's code plus one, to be quick to scan.
             described_at=np.float64(np.inf),  # Its earliest profile.
             first_seen=np.float64(np.inf),  # Its own earliest event.
             last_seen=np.float64(NEVER),  # Its own latest event.
@@ -36,6 +32,8 @@ class Accounts(Stored):
             erased=np.bool_(False),
             touched=np.float64(NEVER),  # When an event last named it, in any role.
         )
+        self.stamps = Stamps()
+        self.past_counts = PastCounts()
         # An erasure or a verdict outlives the account's row, and applies again if it returns.
         self.former_index = KeyIndex()
         self.former = Table(erased=np.bool_(False), label=np.float64(np.nan), label_at=np.float64(NEVER))
@@ -46,12 +44,13 @@ class Accounts(Stored):
     def intern(self, keys: np.ndarray, names: Mapping[int, str]) -> np.ndarray:
         rows = self.index.intern(keys)
         known = len(self.names)
-        new = self.index.keys[known:].tolist()
-        self.names.extend([names[key] for key in new])
-        self.texts.extend([None] * (len(new) * len(TEXTS)))
-        self.table.grow_to(len(self.index))
-        if len(self.former):
-            self._recall(np.arange(known, len(self)))
+        if new := self.index.keys[known:].tolist():
+            self.names.extend([names[key] for key in new])
+            self.texts.extend([None] * (len(new) * len(TEXTS)))
+            for table in (self.table, self.stamps.accounts, self.past_counts.accounts):
+                table.grow_to(len(self.index))
+            if len(self.former):
+                self._recall(np.arange(known, len(self)))
         return rows
 
     def find(self, names: Sequence[str]) -> np.ndarray:
@@ -70,11 +69,15 @@ class Accounts(Stored):
     def fact(self, name: str) -> np.ndarray:
         return self.table["facts"][:, FACTS.index(name)]
 
+    def fact_at(self, name: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The time of the event that gave the fact, or NEVER."""
+        return self.stamps.at(FACTS.index(name), rows)
+
     def text(self, row: int, name: str) -> str | None:
         return self.texts[row * len(TEXTS) + TEXTS.index(name)]
 
     def labelled(self, label: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self.fact("label")[rows] == LABELS.index(label)
+        return self.table["verdict"][rows] == LABELS.index(label) + 1
 
     def label(self, row: int) -> str | None:
         code = self.fact("label")[row]
@@ -92,29 +95,27 @@ class Accounts(Stored):
         return ~(self.fact("status")[rows] > STATUSES.index("active"))
 
     def describe(
-        self, rows: np.ndarray, at: np.ndarray, rank: np.ndarray, facts: np.ndarray, texts: list[ProfileTexts]
+        self,
+        rows: np.ndarray,
+        at: np.ndarray,
+        rank: np.ndarray,
+        facts: np.ndarray,
+        texts: Sequence[ProfileTexts],
     ) -> None:
-        table = self.table
-        event, field = np.nonzero(~np.isnan(facts))
-        # A number breaks a tie by its own bits, so keeping the greatest rank also stores it.
-        bits = table["facts"].view(np.uint64).reshape(-1)
-        cells = rows[event] * len(FACTS) + field
-        supersede(cells, at[event], facts[event, field].view(np.uint64), table["facts_at"].reshape(-1), bits)
-
-        past_counts.note(table["past_at"], table["past_counts"], rows, at, facts)
-
         flat = [text for profile in texts for text in profile]
-        given = np.flatnonzero([text is not None for text in flat])
-        event, field = np.divmod(given, len(TEXTS))
-        cells = rows[event] * len(TEXTS) + field
-        won = supersede(
-            cells, at[event], rank[event], table["texts_at"].reshape(-1), table["texts_rank"].reshape(-1)
-        )
-        for cell, source in zip(cells[won].tolist(), given[won].tolist(), strict=True):
+        given = np.array([text is not None for text in flat], np.bool_).reshape(len(rows), len(TEXTS))
+        won = self.stamps.supersede(rows, at, rank, facts, given, self.table["facts"])
+        self.table["verdict"][rows] = np.nan_to_num(self.fact("label")[rows] + 1)
+        self.past_counts.note(rows, at, facts)
+        event, field = np.nonzero(won)
+        cells, sources = rows[event] * len(TEXTS) + field, event * len(TEXTS) + field
+        for cell, source in zip(cells.tolist(), sources.tolist(), strict=True):
             self.texts[cell] = flat[source]
 
     def erase(self, rows: np.ndarray) -> None:
         self.table.blank(rows)
+        self.stamps.erase(rows)
+        self.past_counts.erase(rows)
         self.table["erased"][rows] = True
         for row in rows.tolist():
             self.names[row] = None
@@ -122,6 +123,8 @@ class Accounts(Stored):
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop every other account, and renumber."""
+        if len(rows) == len(self):
+            return
         table, labels = self.table, self.fact("label")
         lasting = table["erased"] | ~np.isnan(labels)
         lasting[rows] = False
@@ -129,10 +132,10 @@ class Accounts(Stored):
         self.former.grow_to(len(self.former_index))
         self.former["erased"][former] = table["erased"][lasting]
         self.former["label"][former] = labels[lasting]
-        self.former["label_at"][former] = table["facts_at"][lasting, _LABEL]
+        self.former["label_at"][former] = self.fact_at("label", lasting)
 
-        self.index.keep(rows)
-        table.keep(rows)
+        for part in (self.index, table, self.stamps, self.past_counts):
+            part.keep(rows)
         self.names = [self.names[row] for row in rows.tolist()]
         cells = rows[:, None] * len(TEXTS) + np.arange(len(TEXTS))
         self.texts = [self.texts[cell] for cell in cells.reshape(-1).tolist()]
@@ -140,7 +143,9 @@ class Accounts(Stored):
     def _recall(self, rows: np.ndarray) -> None:
         former = self.former_index.find(self.index.keys[rows])
         rows, former = rows[former != ABSENT], former[former != ABSENT]
-        self.table["facts"][rows, _LABEL] = self.former["label"][former]
-        self.table["facts_at"][rows, _LABEL] = self.former["label_at"][former]
+        facts = np.full((len(rows), len(FACTS)), np.nan)
+        facts[:, _LABEL] = self.former["label"][former]
+        ranks, texts = np.zeros(len(rows), np.uint64), [(None, None, None, None)] * len(rows)
+        self.describe(rows, self.former["label_at"][former], ranks, facts, texts)
         self.erase(rows[self.former["erased"][former]])
         self.former.blank(former)

@@ -1,9 +1,11 @@
 """Choosing the rows to forget, and numbering the rest anew."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from graphstore import memory
 from graphstore.index import ABSENT
 
 
@@ -15,12 +17,34 @@ class Renumbering:
     """
 
     def __init__(self, stays: np.ndarray) -> None:
-        self.stays, self.kept = stays, np.flatnonzero(stays)
-        self._new = np.full(len(stays) + 1, ABSENT, np.int32)  # The spare cell is where ABSENT points.
-        self._new[self.kept] = np.arange(len(self.kept))
+        self.stays, self.drops_any = stays, not stays.all()
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return self._new[rows]
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        return np.flatnonzero(self.stays)
+
+    def rewrite(self, rows: np.ndarray) -> None:
+        """Renumber a column in place."""
+        for block in memory.blocks(rows) if self.drops_any else ():
+            rows[block] = self(rows[block])
+
+    def drops(self, rows: np.ndarray) -> np.ndarray:
+        """Mark the rows that do not stay. ABSENT is not one."""
+        dropped = np.zeros(rows.shape, np.bool_)
+        for block in memory.blocks(rows) if self.drops_any else ():
+            dropped[block] = (self(rows[block]) == ABSENT) & (rows[block] != ABSENT)
+        return dropped
+
+    @cached_property
+    def _new(self) -> np.ndarray:
+        new = np.zeros(len(self.stays) + 1, np.int32)  # The spare cell is where ABSENT points.
+        np.cumsum(self.stays, dtype=np.int32, out=new[:-1])
+        new[:-1] *= self.stays
+        new -= 1
+        return new
 
 
 class Horizon(NamedTuple):
@@ -30,15 +54,18 @@ class Horizon(NamedTuple):
     least: int
     most: int
 
+    def excess(self, rows: int, old: int) -> int:
+        """How many of so many rows must go, if `old` of them are from `before`."""
+        return max(min(max(old, rows - self.most), rows - self.least), 0)
+
     def outlived(self, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """Mark the rows to forget. Keys break ties, so the order of the rows plays no part.
 
         >>> Horizon(before=9.0, least=2, most=5).outlived(np.array([3.0, 1, 2]), np.arange(3)).tolist()
         [False, True, False]
         """
-        old = int(np.count_nonzero(at < self.before))
-        count = min(max(old, len(at) - self.most), len(at) - self.least)
-        if count <= 0:
+        count = self.excess(len(at), int(np.count_nonzero(at < self.before)))
+        if not count:
             return np.zeros(len(at), np.bool_)
         edge = np.partition(at, count - 1)[count - 1]
         outlived, tied = at < edge, np.flatnonzero(at == edge)
@@ -48,7 +75,8 @@ class Horizon(NamedTuple):
     def spares(self, among: np.ndarray, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """Of the rows marked in `among`, mark those that stay."""
         stays = among.copy()
-        stays[among] = ~self.outlived(at[among], keys[among])
+        if self.excess(int(np.count_nonzero(among)), int(np.count_nonzero(among & (at < self.before)))):
+            stays[among] = ~self.outlived(at[among], keys[among])
         return stays
 
 

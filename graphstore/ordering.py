@@ -21,7 +21,8 @@ def _supersede(
         won[i] = at[i] > stored_at[row] or (at[i] == stored_at[row] and rank[i] > stored_rank[row])
         if won[i]:
             stored_at[row] = at[i]
-            stored_rank[row] = rank[i]
+            if stored_rank[row] != rank[i]:  # A column that stays zero takes no memory.
+                stored_rank[row] = rank[i]
     for i in range(len(rows)):
         won[i] = won[i] and at[i] == stored_at[rows[i]] and rank[i] == stored_rank[rows[i]]
     return won

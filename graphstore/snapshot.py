@@ -1,23 +1,43 @@
-"""Saving and loading state as named arrays, with a format version and no pickle."""
+"""Saving and loading state as named arrays, with checksums, a format version and no pickle.
 
+A file holds the arrays' bytes, then a MessagePack list of them, then that list's length and checksum.
+Arrays are written from where they lie and read to where they will stay, so neither needs a second copy.
+"""
+
+import math
 import os
-import zipfile
-import zlib
+import struct
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
+from graphstore import memory
 from graphstore.errors import LurewatchError
 
 FORMAT_VERSION = 1
 
-_CHECK_BYTES = 1 << 20
-# A damaged zip header can also claim a password (RuntimeError) or an impossible offset (OSError).
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, OSError)
+_FOOTER = struct.Struct("<QQ")
+_READERS = 4
+_DAMAGE = (KeyError, ValueError, msgspec.DecodeError)
+
+
+class _Array(msgspec.Struct, array_like=True):
+    dtype: str
+    shape: tuple[int, ...]
+    cold: bool
+    blocks: list[tuple[int, int] | None]  # Each one's place and checksum. One of all zeros is left out.
+
+
+class _Contents(msgspec.Struct):
+    version: int
+    arrays: msgspec.Raw  # A later format may describe them otherwise.
 
 
 class SnapshotError(LurewatchError):
@@ -60,21 +80,36 @@ class Stored:
 
 def save(state: Stored, path: Path) -> None:
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, format_version=np.array(FORMAT_VERSION), **state.dump())
+        write(state, file)
+
+
+def write(state: Stored, file: BinaryIO) -> None:
+    arrays = {}
+    for name, array in state.dump().items():
+        arrays[name] = entry = _Array(array.dtype.str, array.shape, memory.is_cold(array), [])
+        for block in _bytes_of(np.ascontiguousarray(array)):
+            if not block[0] and memory.is_zero(block):
+                entry.blocks.append(None)
+            else:
+                entry.blocks.append((file.tell(), xxh3_64_intdigest(block.data)))
+                file.write(block.data)
+            memory.let_go(array)
+    contents = msgspec.msgpack.encode(_Contents(FORMAT_VERSION, msgspec.Raw(msgspec.msgpack.encode(arrays))))
+    file.write(contents + _FOOTER.pack(len(contents), xxh3_64_intdigest(contents)))
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write the file whole or not at all, and durably."""
-    partial = path.with_suffix(".partial")
+    unfinished = path.with_suffix(".partial")
     try:
-        with partial.open("wb") as file:
+        with unfinished.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        unfinished.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
@@ -84,35 +119,77 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def load(state: Stored, path: Path) -> None:
     """Fill a newly made `state` from the file. Only the arrays that it asks for are read."""
-    with path.open("rb") as file:
+    with _opened(path) as archive:
+        state.restore(archive)
+
+
+def sizes(path: Path) -> dict[str, int]:
+    """The bytes that each array takes in the file, to within a block."""
+    with _opened(path) as archive:
+        return {name: archive.size_of(name) for name in archive}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["_Archive"]:
+    with path.open("rb") as file, ThreadPoolExecutor(_READERS, "load") as readers:
         try:
-            arrays = _Archive(zipfile.ZipFile(file))
-            version = int(arrays["format_version"])
-            if version > FORMAT_VERSION:
+            contents = _contents_of(file.fileno())
+            if contents.version > FORMAT_VERSION:
                 raise NewerFormatError(
-                    f"{path} has format {version}, and this release reads up to {FORMAT_VERSION}."
+                    f"{path} has format {contents.version}, and this release reads up to {FORMAT_VERSION}."
                     " Upgrade lurewatch."
                 )
-            state.restore(arrays)
+            arrays = msgspec.msgpack.decode(contents.arrays, type=dict[str, _Array])
+            yield _Archive(file.fileno(), arrays, readers)
         except _DAMAGE as error:
             raise SnapshotError(f"{path} is damaged ({error})") from error
 
 
-class _Archive(Mapping[str, np.ndarray]):
-    """Unlike `np.load`, it checks an array's checksum before it trusts the shape and type in its header."""
+def _contents_of(file: int) -> _Contents:
+    end = os.fstat(file).st_size - _FOOTER.size
+    if end < 0:
+        raise ValueError("it is cut short")
+    length, checksum = _FOOTER.unpack(os.pread(file, _FOOTER.size, end))
+    if length > end:
+        raise ValueError("it is cut short, or another kind of file")
+    _read(file, contents := np.empty(length, np.uint8), (end - length, checksum))
+    return msgspec.msgpack.decode(contents.tobytes(), type=_Contents)
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+
+def _bytes_of(array: np.ndarray) -> list[np.ndarray]:
+    flat = array.reshape(-1).view(np.uint8)
+    return [flat[block] for block in memory.blocks(flat)]
+
+
+def _read(file: int, block: np.ndarray, written: tuple[int, int] | None) -> None:
+    if written:
+        try:
+            os.preadv(file, [block.data], written[0])
+        except OSError as error:  # A bad sector is damage too.
+            raise ValueError(error.strerror) from error
+        if xxh3_64_intdigest(block.data) != written[1]:
+            raise ValueError("a checksum is wrong")
+        memory.let_go(block)
+
+
+class _Archive(Mapping[str, np.ndarray]):
+    def __init__(self, file: int, arrays: dict[str, _Array], readers: Executor) -> None:
+        self._file, self._arrays, self._readers = file, arrays, readers
 
     def __getitem__(self, name: str) -> np.ndarray:
-        with self._archive.open(f"{name}.npy") as member:
-            while member.read(_CHECK_BYTES):
-                pass
-        with self._archive.open(f"{name}.npy") as member:
-            return np.lib.format.read_array(member)
+        entry = self._arrays[name]
+        array = memory.zeros(entry.shape, entry.dtype, cold=entry.cold)
+        each = self._readers.map if len(entry.blocks) > 1 else map
+        list(each(partial(_read, self._file), _bytes_of(array), entry.blocks))
+        return array
 
     def __iter__(self) -> Iterator[str]:
-        return (name.removesuffix(".npy") for name in self._archive.namelist())
+        return iter(self._arrays)
 
     def __len__(self) -> int:
-        return len(self._archive.namelist())
+        return len(self._arrays)
+
+    def size_of(self, name: str) -> int:
+        entry = self._arrays[name]
+        whole = math.prod(entry.shape) * np.dtype(entry.dtype).itemsize
+        return whole * sum(map(bool, entry.blocks)) // max(len(entry.blocks), 1)

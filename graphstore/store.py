@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from graphstore.accounts import Accounts
-from graphstore.batch import NO_KEY, UNDATED, Batch, Kind, mix
+from graphstore.batch import EVENT, NO_KEY, UNDATED, Batch, Kind, mix
 from graphstore.forgetting import Horizon, Horizons, Renumbering
-from graphstore.index import ABSENT, KeyIndex
+from graphstore.index import ABSENT
 from graphstore.posts import Addressed, Posts
 from graphstore.ragged import Ragged
 from graphstore.relation import FOREVER, Relation, Side
+from graphstore.sightings import Sightings
 from graphstore.snapshot import Stored
-from graphstore.table import NEVER, Table
-from graphstore.timelines import ALWAYS_LIVE, Timelines
+from graphstore.times import Times
 
 ACTIONS_KEPT = 2000
 """How many times are kept of an account's follows, of its unfollows and of its likes.
@@ -56,12 +57,22 @@ class _Events:
         return _Events(self.columns.take(rows), self.account[rows], self.target[rows])
 
     def of(self, *kinds: Kind) -> "_Events":
-        wanted = np.zeros(len(Kind), bool)
-        wanted[list(kinds)] = True
-        return self.where(wanted[self.columns["kind"]])
+        """Takes kinds that are numbered in a row."""
+        first, last = kinds[0].value, kinds[-1].value
+        if not self._counts[first : last + 1].any():
+            return _NO_EVENTS
+        kind = self.columns["kind"]
+        return self.where((kind >= first) & (kind <= last))
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.bincount(self.columns["kind"], minlength=len(Kind))
 
     def __len__(self) -> int:
         return len(self.columns)
+
+
+_NO_EVENTS = _Events(np.empty(0, EVENT), _no_rows(), _no_rows())
 
 
 class GraphStore(Stored):
@@ -74,16 +85,15 @@ class GraphStore(Stored):
     """
 
     def __init__(self) -> None:
-        self.seen = KeyIndex()
-        self.sightings = Table(touched=np.float64(NEVER))  # Beside `seen`.
+        self.seen = Sightings()
         self.accounts = Accounts()
         self.posts = Posts()
         self.follows = Relation()
         self.interactions = Relation()
         self.blocks = Relation()
-        self.follow_times = Timelines()
-        self.unfollow_times = Timelines()
-        self.like_times = Timelines()
+        self.follow_times = Times()
+        self.unfollow_times = Times()
+        self.like_times = Times()
         self.now = 0.0  # What `touched` is set to: the clock at the last tick.
 
     @property
@@ -101,12 +111,15 @@ class GraphStore(Stored):
     def apply(self, batch: Batch) -> Applied:
         """Take in a batch, at a cost that follows its size and not the graph's."""
         fresh = batch.events["kind"] < Kind.TICK
-        fresh[fresh] = self.seen.add(batch.events["fingerprint"][fresh])
-        self.sightings.append(touched=np.full(np.count_nonzero(fresh), self.now))
+        fresh[fresh] = self.seen.add(batch.events["fingerprint"][fresh], self.now)
         applied = Applied(fresh)
         columns = batch.events.take(np.flatnonzero(fresh))
         events = _Events(columns, self._rows(columns["account"], batch), self._rows(columns["target"], batch))
-        mentions = self._mentions(events.of(Kind.POST, Kind.EDIT), batch)
+        posts = events.of(Kind.POST, Kind.EDIT)
+        mentions = self._mentions(posts, batch)
+        if len(self.accounts) > len(self.follows.accounts):
+            for part in (*self._relations, self.posts.windows, *self._times.values()):
+                part.grow_to(len(self.accounts))
 
         if erasures := events.of(Kind.ERASE):
             self._erase(np.unique(erasures.account), applied)
@@ -114,10 +127,11 @@ class GraphStore(Stored):
             authors, addressed = self.posts.delete(deletes.columns["record"])
             np.add.at(self.accounts.table["events"], authors, 1)
             self._withdraw(addressed)
-        events = events.where(columns["kind"] != Kind.DELETE)
-        present = ~self.accounts.table["erased"][events.account]
-        mentions = mentions.take(np.flatnonzero(present[events.columns["kind"] <= Kind.EDIT]))
-        events = events if present.all() else events.where(present)
+            events = events.where(columns["kind"] != Kind.DELETE)
+        if (erased := self.accounts.table["erased"][events.account]).any():
+            mentions = mentions.take(np.flatnonzero(~erased[events.columns["kind"] <= Kind.EDIT]))
+            events = events.where(~erased)
+            posts = events.of(Kind.POST, Kind.EDIT)
 
         self._note_activity(events)
         if described := events.of(Kind.PROFILE, Kind.STATUS, Kind.LABEL):
@@ -125,7 +139,7 @@ class GraphStore(Stored):
         applied.follows = self._link(self.follows, events, Kind.FOLLOW, Kind.UNFOLLOW)
         applied.interactions = self._link(self.interactions, events, Kind.LIKE, Kind.UNLIKE)
         self._link(self.blocks, events, Kind.BLOCK, Kind.UNBLOCK)
-        if posts := events.of(Kind.POST, Kind.EDIT):
+        if posts:
             added, displaced = self.posts.add(posts.columns, posts.account, posts.target, mentions, batch)
             applied.interactions = np.concatenate([applied.interactions, self._address(added)])
             self._withdraw(displaced)
@@ -133,19 +147,19 @@ class GraphStore(Stored):
 
     def keep(self, accounts: Renumbering, horizons: Horizons) -> None:
         """Drop the other accounts, with their posts and links, and whatever is past its horizon."""
-        sighted = np.flatnonzero(~horizons.traces.outlived(self.sightings["touched"], self.seen.keys))
-        self.seen.keep(sighted)
-        self.sightings.keep(sighted)
-        authors, addressed = self.posts.expire(accounts.kept, horizons.content)
+        self.seen.keep(horizons.traces)
+        authors, addressed = self.posts.expire(accounts, horizons.content)
         self.accounts.table["events"][authors] += 1
         self._withdraw(addressed)
         self.posts.keep(accounts, self.accounts.index.keys, horizons.traces)
         self.interactions.keep(accounts, self._recent(accounts, horizons.content), horizons.traces)
         for relation in (self.follows, self.blocks):
-            relation.keep(accounts, np.ones(len(relation.links), np.bool_), horizons.traces)
+            relation.keep(accounts, relation.links["live"], horizons.traces)
         self.accounts.keep(accounts.kept)
         for times in self._times.values():
-            self.accounts.table["events"][times.keep_recent(accounts.kept, horizons.content)] += 1
+            self.accounts.table["events"][
+                times.keep(accounts, self.accounts.index.keys, horizons.content)
+            ] += 1
 
     def neighbours(self, accounts: np.ndarray, limit: int) -> Ragged:
         """The other ends of each account's newest links: row `channel * len(accounts) + i` is the i-th's."""
@@ -164,12 +178,9 @@ class GraphStore(Stored):
     def _rows(self, keys: np.ndarray, batch: Batch) -> np.ndarray:
         rows = np.full(len(keys), ABSENT)
         named = keys != NO_KEY
-        rows[named] = self.accounts.intern(keys[named], batch.names)
-        self.accounts.table["touched"][rows[named]] = self.now
-        for relation in self._relations:
-            relation.grow_to(len(self.accounts))
-        for lists in (self.posts.windows, *self._times.values()):
-            lists.grow_to(len(self.accounts))
+        if named.any():
+            rows[named] = found = self.accounts.intern(keys[named], batch.names)
+            self.accounts.table["touched"][found] = self.now
         return rows
 
     @property
@@ -177,7 +188,7 @@ class GraphStore(Stored):
         return self.follows, self.interactions, self.blocks
 
     @property
-    def _times(self) -> dict[Kind, Timelines]:
+    def _times(self) -> dict[Kind, Times]:
         return {
             Kind.FOLLOW: self.follow_times,
             Kind.UNFOLLOW: self.unfollow_times,
@@ -186,9 +197,13 @@ class GraphStore(Stored):
 
     def _recent(self, accounts: Renumbering, horizon: Horizon) -> np.ndarray:
         """Mark the interactions that are among their maker's newest, and within the horizon."""
-        links, newest = self.interactions.links, np.zeros(len(self.interactions.links), np.bool_)
-        newest[self.interactions.newest(accounts.kept, Side.OUT, ACTIONS_KEPT).refs] = True
-        return horizon.spares(newest, links["at"], self.interactions.index.keys)
+        relation = self.interactions
+        links, degree = relation.links, relation.accounts["degree"][:, Side.OUT]
+        newest = links["live"] & ~accounts.drops(links["ends"][:, Side.OUT])
+        busy = np.flatnonzero(degree > ACTIONS_KEPT)
+        newest[relation.newest(busy, Side.OUT, int(degree.max(initial=0))).refs] = False
+        newest[relation.newest(busy[accounts.stays[busy]], Side.OUT, ACTIONS_KEPT).refs] = True
+        return horizon.spares(newest, links["at"], relation.index.keys)
 
     def _mentions(self, posts: _Events, batch: Batch) -> Ragged:
         keys = batch.mentions.take(posts.columns["detail"].astype(np.int64))
@@ -213,10 +228,10 @@ class GraphStore(Stored):
         np.minimum.at(table["first_seen"], events.account[own], at[own])
         np.maximum.at(table["last_seen"], events.account[own], at[own])
         for timed, times in self._times.items():
-            chosen = np.flatnonzero(own & (kind == timed))
-            owners = events.account[chosen]
-            times.extend(owners, at[chosen], events.columns["fingerprint"][chosen])
-            times.trim(owners[times.sizes(owners) > 2 * ACTIONS_KEPT], ALWAYS_LIVE, ACTIONS_KEPT)
+            if len(chosen := np.flatnonzero(own & (kind == timed.value))):
+                owners = events.account[chosen]
+                times.extend(owners, at[chosen])
+                times.trim(owners[times.sizes(owners) > 2 * ACTIONS_KEPT], ACTIONS_KEPT)
 
     def _describe(self, events: _Events, batch: Batch, applied: Applied) -> None:
         columns, details = events.columns, events.columns["detail"]
@@ -256,6 +271,8 @@ class GraphStore(Stored):
         return (target != ABSENT) & (target != source) & ~self.accounts.table["erased"][target]
 
     def _address(self, addressed: Addressed) -> np.ndarray:
+        if not len(addressed.account):
+            return _no_rows()
         linkable = self._linkable(addressed.author, addressed.account)
         version, author, account, at = (column[linkable] for column in addressed)
         keys = mix(version, self.accounts.index.keys[account])

@@ -5,15 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from graphstore import memory
 from graphstore.ragged import Ragged, spans
 from graphstore.snapshot import Stored
 
 NEVER = -np.inf
 """The time of something that has not happened."""
 
+_ROWS_AT_ONCE = 16_384
+_PAGE = 4096
+
 
 class Table(Stored):
     """Named columns of equal length. Each is given as its blank cell: a NumPy scalar or row.
+
+    A column whose blank is zero takes no memory until something else is written to it.
 
     >>> table = Table(size=np.int32(7))
     >>> table.grow_to(2)
@@ -21,12 +27,16 @@ class Table(Stored):
     [7, 7]
     """
 
+    _COLD = False
     _size: int
     _views: dict[str, np.ndarray]
 
     def __init__(self, **blanks: Any) -> None:
         self._blanks = {name: np.asarray(blank) for name, blank in blanks.items()}
-        self._adopt({name: np.empty((0, *blank.shape), blank.dtype) for name, blank in self._blanks.items()})
+        self._filled = {name for name, blank in self._blanks.items() if not memory.is_zero(blank)}
+        # Each is longer than the table, and zero beyond its end.
+        self._columns = {name: np.empty((0, *each.shape), each.dtype) for name, each in self._blanks.items()}
+        self._show(0)
 
     def __len__(self) -> int:
         return self._size
@@ -40,22 +50,27 @@ class Table(Stored):
             return
         for name, column in self._columns.items():
             if size > len(column):
-                # The spare half is never touched until it is used, so it takes no real memory.
-                grown = np.empty((2 * size, *column.shape[1:]), column.dtype)
-                grown[: self._size] = column[: self._size]
-                self._columns[name] = column = grown
-            column[self._size : size] = self._blanks[name]
-        self.shrink_to(size)
+                old, rows = self[name], size if column.nbytes >= memory.BLOCK_BYTES else 2 * size
+                pieces = (old[block] for block in memory.blocks(old))
+                self._columns[name] = column = memory.gathered(pieces, old, rows, cold=self._COLD)
+                self._views[name] = column[: self._size]  # So that the old one goes before the next is made.
+            if name in self._filled:
+                column[self._size : size] = self._blanks[name]
+        self._show(size)
 
     def shrink_to(self, size: int) -> None:
-        self._size, self._views = size, {name: column[:size] for name, column in self._columns.items()}
+        if size < self._size:
+            for view in self._views.values():
+                view[size:] = 0
+            self._show(size)
 
     def append(self, **values: np.ndarray) -> np.ndarray:
         """Add rows, and return their numbers."""
         start = self._size
         self.grow_to(start + len(next(iter(values.values()))))
         for name, value in values.items():
-            self._columns[name][start : self._size] = value
+            if name in self._filled or np.count_nonzero(value):
+                self._columns[name][start : self._size] = value
         return np.arange(start, self._size)
 
     def blank(self, rows: np.ndarray, *names: str) -> None:
@@ -64,27 +79,52 @@ class Table(Stored):
             self._columns[name][rows] = self._blanks[name]
 
     def keep(self, rows: np.ndarray) -> None:
-        """Drop every other row, and renumber."""
-        self._adopt({name: self[name][rows] for name in self._blanks})
+        """Drop every other row, and renumber. Takes ascending rows, or a mask."""
+        masked = rows.dtype == np.bool_
+        size = int(np.count_nonzero(rows)) if masked else len(rows)
+        if size == self._size:
+            return
+        for name, old in self._views.items():
+            if masked:
+                pieces = (old[block][rows[block]] for block in memory.blocks(old))
+            else:
+                pieces = (old[rows[block]] for block in memory.blocks(old[:size]))
+            self._columns[name] = memory.gathered(pieces, old, size, cold=self._COLD)
+            self._views[name] = self._columns[name][:size]
+        self._size = size
+
+    def keep_named(self, named: np.ndarray) -> None:
+        """Keep row 0 and the rows in a column of another table, which is renumbered in place."""
+        used, naming = np.zeros(self._size, np.bool_), np.flatnonzero(named)
+        used[named[naming]] = used[0] = True
+        named[naming] = np.cumsum(used)[named[naming]] - 1
+        self.keep(used)
 
     def dump(self) -> dict[str, np.ndarray]:
-        return {name: self[name] for name in self._blanks}
+        return dict(self._views)
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
-        self._adopt({name: arrays[prefix + name] for name in self._blanks})
+        columns = {name: arrays[prefix + name] for name in self._blanks}
+        self._columns = {name: memory.room_of(column) for name, column in columns.items()}
+        self._show(len(next(iter(columns.values()))))
 
-    def _adopt(self, columns: dict[str, np.ndarray]) -> None:
-        self._columns = columns
-        self.shrink_to(len(next(iter(columns.values()))))
+    def _show(self, size: int) -> None:
+        self._size, self._views = size, {name: column[:size] for name, column in self._columns.items()}
+
+
+class _ColdTable(Table):
+    _COLD = True
 
 
 class Arena(Stored):
-    """A `Ragged` that grows."""
+    """A `Ragged` that grows. A cold one, for what is seldom read, moves to a temporary file when large."""
 
-    def __init__(self, dtype: type[np.generic]) -> None:
-        self.values = Table(value=np.zeros((), dtype))
-        self.offsets = Table(offset=np.int64(0))
+    def __init__(self, dtype: type[np.generic], *, cold: bool = False) -> None:
+        table = _ColdTable if cold else Table
+        self.values = table(value=np.zeros((), dtype))
+        self.offsets = table(offset=np.int64(0))
         self.offsets.grow_to(1)
+        self._cold, self._touched = cold, 0
 
     @property
     def rows(self) -> Ragged:
@@ -93,18 +133,33 @@ class Arena(Stored):
     def append(self, rows: Ragged) -> None:
         self.offsets.append(offset=rows.offsets[1:] + len(self.values))
         self.values.append(value=rows.values)
+        self._touch(rows.values.nbytes + rows.offsets.nbytes)
 
     def blank(self, rows: np.ndarray) -> None:
-        self.values.blank(self._cells(rows))
+        offsets = self.offsets["offset"]
+        self.values.blank(spans(offsets[rows], offsets[rows + 1] - offsets[rows]))
+        self._touch(len(rows) * _PAGE)
 
     def keep(self, rows: np.ndarray) -> None:
-        """Takes rows in ascending order."""
-        lengths, stays = self.rows.lengths, np.zeros(len(self.offsets) - 1, np.bool_)
-        stays[rows] = True
-        self.values.keep(np.repeat(stays, lengths))  # A mask, since a row number is eight times a byte.
-        self.offsets.keep(np.zeros(1, np.int64))
-        self.offsets.append(offset=np.cumsum(lengths[rows]))
+        """Takes ascending rows, so none is overwritten before it moves."""
+        old, end = self.rows, 0
+        if len(rows) == len(old):
+            return
+        offsets = np.zeros(len(rows) + 1, np.int64)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            moved = old.take(rows[start : start + _ROWS_AT_ONCE])
+            old.values[end : end + len(moved.values)] = moved.values
+            offsets[start + 1 : start + 1 + len(moved)] = moved.offsets[1:] + end
+            end += len(moved.values)
+            self._touch(memory.BLOCK_BYTES)
+        self.values.shrink_to(end)
+        self.offsets.shrink_to(len(offsets))
+        self.offsets["offset"][:] = offsets
+        self._touch(memory.BLOCK_BYTES)
 
-    def _cells(self, rows: np.ndarray) -> np.ndarray:
-        offsets = self.offsets["offset"]
-        return spans(offsets[rows], offsets[rows + 1] - offsets[rows])
+    def _touch(self, size: int) -> None:
+        self._touched += size
+        if self._cold and self._touched >= memory.BLOCK_BYTES:
+            self._touched = 0
+            memory.let_go(self.values["value"])
+            memory.let_go(self.offsets["offset"])

@@ -1,7 +1,9 @@
 """The log of recent actions, and the waves in it."""
 
 import numpy as np
+from numba import njit
 
+from graphstore import memory
 from graphstore.forgetting import Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.snapshot import Stored
@@ -69,9 +71,8 @@ class Waves(Stored):
         episodes.extend(
             self.subjects["head"], log["next_on_subject"], log["latest"], log["at"], subject, pause
         )
-        self.active += len(np.unique(new.account[self.accounts["actions"][new.account] == 0]))
-        np.add.at(self.accounts["actions"], new.account, np.int32(1))
-        np.add.at(self.subjects["actions"], subject, np.int32(1))
+        self.active += _count(self.accounts["actions"], np.asarray(new.account, np.int64))
+        _count(self.subjects["actions"], subject)
         self._mark_unread(rows[pause <= FLANK])  # One long after all others makes no wave, and alters none.
 
     def erase(self, accounts: np.ndarray) -> None:
@@ -84,7 +85,7 @@ class Waves(Stored):
     def keep(self, accounts: Renumbering) -> None:
         """The others' actions stay nameless until the next trim, so that no wave has to be read again."""
         for named in (self.actions["account"], self.actions["target"]):
-            named[:] = accounts(named)
+            accounts.rewrite(named)
         self.accounts.keep(accounts.kept)
 
     def trim(self, clock: float, most: int = UNLIMITED, retention: float = RETENTION) -> None:
@@ -95,18 +96,22 @@ class Waves(Stored):
         if len(log) <= most and not clock > self.trimmed_at + retention / 2:
             return
         self.trimmed_at = clock
-        rows = np.flatnonzero((log["at"] >= clock - retention) & (log["account"] != ABSENT))
-        if (surplus := len(rows) - 2 * most // 3) > 0:
-            rows = np.sort(rows[np.argsort(log["at"][rows], kind="stable")[surplus:]])
-        if len(rows) == len(log):
+        stays = (log["at"] >= clock - retention) & (log["account"] != ABSENT)
+        if (surplus := int(np.count_nonzero(stays)) - 2 * most // 3) > 0:
+            stays[stays] = ~_oldest(log["at"][stays], surplus)
+        if stays.all():
             return
-        kept = Actions(*(log[name][rows] for name in Actions._fields))
-        kept = kept._replace(subject=self.index.keys[kept.subject], account=kept.account.astype(np.int64))
-        accounts = len(self.accounts)
-        for table in (log, self.subjects, self.accounts, self.waiting):
-            table.keep(rows[:0])
+        # What can be worked out again goes first, to make room.
+        accounts, keys, nothing = len(self.accounts), self.index.keys, np.empty(0, np.int64)
         self.index, self.active = KeyIndex(), 0
-        self.add(kept, accounts)
+        for table in (self.subjects, self.accounts, self.waiting):
+            table.keep(nothing)
+        columns = {name: log[name] for name in Actions._fields}
+        log.keep(nothing)
+        kept = Actions(*(columns.pop(name)[stays] for name in Actions._fields))
+        for block in memory.blocks(kept.at):
+            some = Actions(*(column[block] for column in kept))
+            self.add(some._replace(subject=keys[some.subject]), accounts)
 
     def refresh(self, clock: float, *, everything: bool) -> np.ndarray:
         """Read the subjects that have new actions, and return the waves that are new or have changed."""
@@ -178,6 +183,24 @@ class Waves(Stored):
         self.waiting.shrink_to(0)
         self.waiting.append(subject=waiting[~due])
         return waiting[due]
+
+
+@njit(cache=True, nogil=True)
+def _count(counts: np.ndarray, rows: np.ndarray) -> int:
+    """Add one for each row, and return how many were zero."""
+    new = 0
+    for row in rows:
+        new += counts[row] == 0
+        counts[row] += 1
+    return new
+
+
+def _oldest(at: np.ndarray, count: int) -> np.ndarray:
+    """Mark so many. Of equal times, the first to arrive go first."""
+    edge = np.partition(at, count - 1)[count - 1]
+    oldest = at < edge
+    oldest[np.flatnonzero(at == edge)[: count - np.count_nonzero(oldest)]] = True
+    return oldest
 
 
 def _by_subject_and_time(subject: np.ndarray, at: np.ndarray) -> np.ndarray:

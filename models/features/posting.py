@@ -46,13 +46,14 @@ def posting_features(
     window = posts.window(rows, before)
     count = np.diff(window.offsets).astype(np.float64)
     count[count == 0] = np.nan
-    written = _content(posts, window, count) | _wording(posts, window) | style_features(posts, window)
-    return written | _timing(posts, window, count, now)
+    signals = posts.measures.signals(window.refs)
+    written = _content(posts, window, count, signals) | _wording(posts, window, signals)
+    return written | style_features(posts, window) | _timing(posts, window, count, now)
 
 
-def _content(posts: Posts, window: Entries, count: np.ndarray) -> dict[str, np.ndarray]:
+def _content(posts: Posts, window: Entries, count: np.ndarray, signals: np.ndarray) -> dict[str, np.ndarray]:
     offsets, _, slots = window
-    sums, known, squares, negative = _add_signals(offsets, slots, posts.content["signals"])
+    sums, known, squares, negative = _add_signals(offsets, signals)
     sums[known == 0] = np.nan
     total, mean = (
         dict(zip(SIGNALS, sums.T, strict=True)),
@@ -83,11 +84,11 @@ def _content(posts: Posts, window: Entries, count: np.ndarray) -> dict[str, np.n
     }
 
 
-def _wording(posts: Posts, window: Entries) -> dict[str, np.ndarray]:
+def _wording(posts: Posts, window: Entries, signals: np.ndarray) -> dict[str, np.ndarray]:
     offsets, _, slots = window
-    words = posts.words.rows
-    written = count_where(offsets, ~np.isnan(posts.content["signals"][slots, _LENGTH]))
-    cosines, digests = _compare_words(offsets, slots, words.offsets, words.values)
+    words = posts.measures.words(slots)
+    written = count_where(offsets, ~np.isnan(signals[:, _LENGTH]))
+    cosines, digests = _compare_words(offsets, words.offsets, words.values)
     worded = count_where(offsets, digests > 0)
     return {
         "post_similarity": ratio(cosines, written * (written - 1) // 2),
@@ -131,14 +132,14 @@ def _timing(posts: Posts, window: Entries, count: np.ndarray, now: np.ndarray) -
 
 @njit(cache=True, nogil=True)
 def _add_signals(
-    offsets: np.ndarray, slots: np.ndarray, signals: np.ndarray
+    offsets: np.ndarray, signals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each signal's sum and how often it is known; the sums of squared lengths and of negative sentiment."""
     size, width = len(offsets) - 1, signals.shape[1]
     sums, known = np.zeros((size, width)), np.zeros((size, width))
     squares, negative = np.zeros(size), np.zeros(size)
     for i in range(size):
-        for slot in slots[offsets[i] : offsets[i + 1]]:
+        for slot in range(offsets[i], offsets[i + 1]):
             for column in range(width):
                 value = signals[slot, column]
                 sums[i, column] += value if value == value else 0.0
@@ -153,20 +154,18 @@ def _add_signals(
 
 @njit(cache=True, nogil=True)
 def _compare_words(
-    offsets: np.ndarray, slots: np.ndarray, word_offsets: np.ndarray, words: np.ndarray
+    offsets: np.ndarray, word_offsets: np.ndarray, words: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each account's sum of cosines over pairs of posts, and a digest of each post's words (0 for none).
 
     A post meets the sum of the unit vectors before it, so the cost is linear in words, not in pairs.
     """
-    cosines, digests = np.zeros(len(offsets) - 1), np.zeros(len(slots))
+    cosines, digests = np.zeros(len(offsets) - 1), np.zeros(offsets[-1])
     for i in range(len(cosines)):
-        size = 1
-        for slot in slots[offsets[i] : offsets[i + 1]]:
-            size += 2 * (word_offsets[slot + 1] - word_offsets[slot])
+        size = 1 + 2 * (word_offsets[offsets[i + 1]] - word_offsets[offsets[i]])
         held, weights = np.zeros(size, np.int64), np.zeros(size)
         for j in range(offsets[i], offsets[i + 1]):
-            own = words[word_offsets[slots[j]] : word_offsets[slots[j] + 1]]
+            own = words[word_offsets[j] : word_offsets[j + 1]]
             weight = 1 / np.sqrt(max(len(own), 1))
             for word in own:
                 cell = (np.int64(word) * _FIBONACCI & 0xFFFFFFFF) * size >> 32

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from graphstore import past_counts
 from graphstore.batch import FACTS
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
@@ -72,11 +71,11 @@ class FeatureTable(Stored):
         self.table.blank(rows)
 
     def _compute(self, rows: np.ndarray, before: np.ndarray, values: np.ndarray) -> np.ndarray:
-        store, table = self._store, self._store.accounts.table
+        store = self._store
         now = np.where(before < np.inf, before, store.accounts.table["last_seen"][rows])
         facts = dict(zip(FACTS, store.accounts.table["facts"][rows].T, strict=True))
         if (past := before < np.inf).any():
-            then = past_counts.as_of(table["past_at"][rows], table["past_counts"][rows], before)
+            then = store.accounts.past_counts.as_of(rows, before)
             facts |= {name: np.where(past, counts, facts[name]) for name, counts in then.items()}
         features = (
             count_features(facts, now)

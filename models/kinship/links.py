@@ -22,7 +22,7 @@ def unprompted_follows(
     """Following back is what a victim does, so it is left out."""
     links = store.follows.newest(rows, side, limit).refs
     source, target = store.follows.links["ends"][links].astype(np.int64).T
-    first = store.follows.links["first_at"][links] <= store.first_followed(target, source)
+    first = store.follows.made_at(links) <= store.first_followed(target, source)
     return source[first], target[first]
 
 

@@ -100,12 +100,12 @@ def _paired(words: Ragged) -> np.ndarray:
 def _word_channel(wording: str, keys_of: Callable[[Ragged], np.ndarray]) -> Channel:
     def of(store: GraphStore, rows: np.ndarray) -> Held:
         authors, slots = _window(store, rows)
-        words = store.posts.words.rows.take(slots)
+        words = store.posts.measures.words(slots)
         keys = keys_of(words)
         return Held(np.repeat(authors, words.lengths)[keys != NO_KEY], keys[keys != NO_KEY].astype(np.uint64))
 
     def scan(store: GraphStore, wanted: np.ndarray) -> Held:
-        words = store.posts.words.rows
+        words = store.posts.measures.words(np.arange(len(store.posts.content)))
         keys = keys_of(words)
         found = positions_of(keys, wanted.astype(np.uint32))
         return _by_author(store, np.searchsorted(words.offsets, found, "right") - 1, keys[found])
@@ -138,7 +138,7 @@ def _hosts(texts: Ragged, skipped: int = 0) -> tuple[np.ndarray, np.ndarray]:
 
 def _post_hosts(store: GraphStore, rows: np.ndarray) -> Held:
     slots = _window(store, rows)[1]
-    slots = slots[store.posts.content["signals"][slots, _URLS] > 0]
+    slots = slots[store.posts.measures.signals(slots)[:, _URLS] > 0]
     text, keys = _hosts(store.posts.bodies.rows.take(slots), _ID_SCHEME)
     return _by_author(store, slots[text], keys)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from graphstore.batch import FACTS
 from graphstore.store import GraphStore
 
 MOST_ASSOCIATES = 500
@@ -79,7 +78,7 @@ def confirmed_and_cleared(store: GraphStore, allowed: np.ndarray) -> tuple[np.nd
     """The rows to start a search from. An allowed account counts as cleared, whatever its verdict."""
     accounts = store.accounts
     confirmed = np.setdiff1d(np.flatnonzero(accounts.labelled("bot")), allowed)
-    judged_at = accounts.table["facts_at"][confirmed, FACTS.index("label")]
+    judged_at = accounts.fact_at("label", confirmed)
     newest_first = np.lexsort((accounts.index.keys[confirmed], -judged_at))
     return confirmed[newest_first], np.union1d(np.flatnonzero(accounts.labelled("human")), allowed)
 

@@ -42,7 +42,7 @@ def wording(posts: Posts, people: np.ndarray, moments: np.ndarray) -> Wording:
     for start in range(0, len(people), _BLOCK):
         block = slice(start, start + _BLOCK)
         offsets, _, slots = posts.window(people[block], moments[block])
-        scores = posts.content["signals"][slots][:, [SIGNALS.index(trait) for trait in TRAITS]]
+        scores = posts.measures.signals(slots)[:, [SIGNALS.index(trait) for trait in TRAITS]]
         english, size = ~np.isnan(scores[:, 0]), len(offsets) - 1
         author = owners(offsets)[english]
         sums = np.stack([np.bincount(author, trait, size) for trait in scores[english].T], axis=1)

@@ -232,7 +232,7 @@ class Contacts(Stored):
         rows, interactions = self._rows(bot[to_bot], person[to_bot]), interactions[to_bot]
         np.maximum.at(self.pairs["answered_at"], rows, links["at"][interactions])
         approached = self.pairs["approached_at"][rows]
-        for at in (links["first_at"][interactions], links["at"][interactions]):
+        for at in (self._store.interactions.made_at(interactions), links["at"][interactions]):
             self.pairs["engaged"][rows[(approached <= at) & (at < approached + self._waiting)]] = True
 
     def _rows(self, bot: np.ndarray, person: np.ndarray) -> np.ndarray:

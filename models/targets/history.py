@@ -11,7 +11,6 @@ import numpy as np
 from graphstore.batch import UNDATED
 from graphstore.relation import Side
 from graphstore.store import GraphStore
-from graphstore.timelines import ALWAYS_LIVE
 from models.features.rolling import DAY, WEEK, count_where, owners, ratio
 
 _LINKS_READ, _ACTIONS_READ = 100, 50
@@ -54,7 +53,7 @@ def person_history(
     got, made = (_Follows.before(store, person, side, moments) for side in (Side.IN, Side.OUT))
     friend = ~is_bot[made.other]
     friends_trapped = made.how_many(friend & (trapped_at[made.other] < made.moment))
-    undone = store.follows.links["closed_at"][made.links]
+    undone = store.follows.closed_at(made.links)
     return {
         "approaches": got.how_many(got.first),
         "follow_backs": got.how_many(got.returned),
@@ -88,9 +87,9 @@ def approach_history(
 
 def _presence(store: GraphStore, rows: np.ndarray, moments: np.ndarray) -> dict[str, np.ndarray]:
     actions = [
-        store.follow_times.newest(rows, ALWAYS_LIVE, _ACTIONS_READ, moments),
-        store.like_times.newest(rows, ALWAYS_LIVE, _ACTIONS_READ, moments),
-        store.posts.windows.newest(rows, store.posts.ids["at"], _ACTIONS_READ, moments),
+        store.follow_times.newest(rows, _ACTIONS_READ, moments),
+        store.like_times.newest(rows, _ACTIONS_READ, moments),
+        store.posts.windows.newest(rows, _ACTIONS_READ, moments),
     ]
     owner = np.concatenate([owners(each.offsets) for each in actions])
     ago, idle = moments[owner] - np.concatenate([each.at for each in actions]), np.full(len(rows), np.inf)

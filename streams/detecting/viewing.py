@@ -9,7 +9,6 @@ from graphstore.batch import PostFlag
 from graphstore.index import ABSENT
 from graphstore.relation import Side
 from graphstore.store import ACTIONS_KEPT
-from graphstore.timelines import ALWAYS_LIVE
 from models.features.rolling import HOUR, owners
 from monitoring.records import Approach, Norm
 from monitoring.views import AccountView, Brief, Front, Health, Link, PostView, Reach, Surroundings
@@ -159,9 +158,7 @@ def _briefs(detector: Detector, rows: np.ndarray) -> list[Brief]:
 
 def _activity(detector: Detector, rows: np.ndarray) -> list[int]:
     store = detector.store
-    times = [
-        each.newest(rows, ALWAYS_LIVE, ACTIONS_KEPT).at for each in (store.follow_times, store.like_times)
-    ]
+    times = [each.newest(rows, ACTIONS_KEPT).at for each in (store.follow_times, store.like_times)]
     hours = np.concatenate([store.posts.window(rows).at, *times]) // HOUR + _EPOCH_HOUR
     return np.bincount(hours.astype(np.int64) % _HOURS, minlength=_HOURS).tolist()
 

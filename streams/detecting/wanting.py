@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from graphstore.batch import FACTS
 from streams.detecting.standing import Standing
 
 _REFRESH_SECONDS = 7 * 86_400.0
@@ -12,7 +11,7 @@ def wanted_profiles(standing: Standing, count: int) -> list[str]:
     """Accounts with no recent counts: the highest scores first, and then the busiest."""
     with standing.held_still():
         accounts = standing.store.accounts
-        read_at = accounts.table["facts_at"][:, FACTS.index("followers")]
+        read_at = accounts.fact_at("followers")
         events = accounts.table["events"]
         rows = np.flatnonzero((events > 0) & (read_at < standing.now - _REFRESH_SECONDS))
         worth = np.nan_to_num(standing.findings["bot_score"][rows]) - 1e-3 / events[rows]

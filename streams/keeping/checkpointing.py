@@ -1,8 +1,9 @@
 """When checkpoints are written, and in what order.
 
 1. The tick's alerts are committed (the pipeline does that), so the database is never behind a checkpoint.
-2. The detector's arrays are copied. Only this holds up the stream.
-3. In the background, the copy is written, synced and renamed into place.
+2. The detector's arrays are written to an unfinished file, as far as the system's cache. Only this holds up
+   the stream.
+3. In the background, the file is synced and renamed into place.
 4. Older checkpoints are removed, then the journal lines and log frames that every remaining one holds,
    and the copies of models that none of them needs.
 
@@ -12,10 +13,9 @@ A crash between any two leaves a state that resumes to the same end.
 import shutil
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-
-import numpy as np
+from typing import BinaryIO
 
 from graphstore import snapshot
 from graphstore.batch import Kind
@@ -39,14 +39,6 @@ class Storage:
     database: Database
     folder: StateFolder | None = None  # With none, nothing is kept.
     checkpoint_every: int | None = None  # Ticks.
-
-
-class _Copy(Stored):
-    def __init__(self, state: Stored) -> None:
-        self._arrays = {name: array.copy() for name, array in state.dump().items()}
-
-    def dump(self) -> dict[str, np.ndarray]:
-        return self._arrays
 
 
 class _Models(Stored):
@@ -98,14 +90,17 @@ class Checkpointer:
         self.wait()
         began = time.monotonic()
         self._note()
-        self._writing = self._writer.submit(self._write, _Copy(self._standing), self.saved_tick, began)
+        with ExitStack() as unfinished:
+            self._write(unfinished.enter_context(self._folder.saving(self.saved_tick, spare=False)))
+            self._writing = self._writer.submit(self._finish, unfinished.pop_all(), self.saved_tick, began)
 
     def save_alone(self, changed: bool) -> None:
         """Leave no older checkpoint, and so no byte of what has been deleted or erased since."""
         self.wait()
         if changed or not self._folder.is_settled() or self._journal.pending(-1):
             self._note()
-            self._folder.save(self._standing, self.saved_tick, spare=True)
+            with self._folder.saving(self.saved_tick, spare=True) as file:
+                self._write(file)
             self.saved_at = time.time()
             with self._folder.pruning(wait=True):
                 self._prune(self.saved_tick, generations=1)
@@ -125,8 +120,12 @@ class Checkpointer:
     def _next_frame(self) -> int:
         return self._standing.positions.get(LOG, [0, 0])[1]
 
-    def _write(self, copy: Stored, tick: int, began: float) -> None:
-        self._folder.save(copy, tick, spare=False)
+    def _write(self, file: BinaryIO) -> None:
+        with self._standing.held_still():  # Even a reader changes the arrays, since it tidies lists.
+            snapshot.write(self._standing, file)
+
+    def _finish(self, unfinished: ExitStack, tick: int, began: float) -> None:
+        unfinished.close()
         self.saved_at = time.time()
         with self._folder.pruning(wait=False) as granted:
             if granted:

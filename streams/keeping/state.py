@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
@@ -111,7 +111,7 @@ class StateFolder:
 
     def checkpoints(self) -> list[Path]:
         """Newest first, and a spare after its original."""
-        paths = self.path.glob(f"{_PREFIX}{'[0-9]' * 12}*.npz")
+        paths = self.path.glob(f"{_PREFIX}{'[0-9]' * 12}*.arrays")
         return sorted(paths, key=lambda path: (-_tick_of(path), len(path.name)))
 
     def saved_at(self) -> float | None:
@@ -149,10 +149,12 @@ class StateFolder:
             raise StateError(f"No checkpoint in {self.path} can be read. Replay into a new --state.")
         return make()
 
-    def save(self, state: Stored, tick: int, *, spare: bool) -> None:
+    @contextmanager
+    def saving(self, tick: int, *, spare: bool) -> Iterator[BinaryIO]:
         """A checkpoint that is to be the only one gets a spare, to fall back on if it is damaged."""
-        path = self.path / f"{_PREFIX}{tick:012}.npz"
-        snapshot.save(state, path)
+        path = self.path / f"{_PREFIX}{tick:012}.arrays"
+        with snapshot.replacing(path) as file:
+            yield file
         if spare:
             with (
                 path.open("rb") as original,

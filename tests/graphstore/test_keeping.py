@@ -81,8 +81,8 @@ def test_an_erasure_and_a_verdict_outlive_their_rows_and_a_restart(tmp_path):
     for at in (1, 2):
         compact(store, {"judged", "other"}, NOTHING, NOTHING)
         assert len(store.accounts) == 0
-        snapshot.save(store, tmp_path / "store.npz")
-        snapshot.load(store := GraphStore(), tmp_path / "store.npz")
+        snapshot.save(store, tmp_path / "store.arrays")
+        snapshot.load(store := GraphStore(), tmp_path / "store.arrays")
         returning = [
             event("post", at, "gone", id="p", text="back"),
             event("follow", at, "other", target="gone"),

@@ -32,7 +32,7 @@ class Numbers(Stored):
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "state.npz"
+    return tmp_path / "state.arrays"
 
 
 def loaded(state, path):
@@ -101,7 +101,7 @@ def write_lone_array(path):
 def test_a_damaged_file_is_refused(path, damage):
     save(GraphStore(), path)
     damage(path)
-    with pytest.raises(SnapshotError, match=r"state\.npz is damaged"):
+    with pytest.raises(SnapshotError, match=r"state\.arrays is damaged"):
         load(GraphStore(), path)
 
 

@@ -192,9 +192,9 @@ def test_a_restored_stage_reports_the_same(tmp_path):
     for part in [*between_ticks(batch, HOUR), batch.cut(0, 0)]:
         for stage in steady, restored:
             stage.step(part, last=not len(part))
-        save(restored.campaigning, tmp_path / "state.npz")
+        save(restored.campaigning, tmp_path / "state.arrays")
         restored.campaigning = type(restored.campaigning)(restored.store)
-        load(restored.campaigning, tmp_path / "state.npz")
+        load(restored.campaigning, tmp_path / "state.arrays")
     assert restored.reports == steady.reports != []
 
 

@@ -44,21 +44,21 @@ def test_the_last_checkpoint_of_a_clean_exit_has_a_spare(recording, undisturbed,
 def test_the_stream_moves_on_during_a_write_and_does_not_change_it(
     recording, undisturbed, tmp_path, monkeypatch
 ):
-    moved_on, save, state = threading.Event(), snapshot.save, tmp_path / "state"
+    moved_on, sync, state = threading.Event(), os.fsync, tmp_path / "state"
 
-    def slow_save(*arguments):
-        assert moved_on.wait(60)
-        save(*arguments)
+    def slow_sync(file):
+        assert not threading.current_thread().name.startswith("checkpoint") or moved_on.wait(60)
+        sync(file)
 
     def back_up_once_written(pipeline):
         moved_on.set()
         pipeline.wait_for_checkpoint()
         back_up(StateFolder(state), tmp_path / "copy")
 
-    monkeypatch.setattr(snapshot, "save", slow_save)
+    monkeypatch.setattr(snapshot.os, "fsync", slow_sync)
     replay([recording], state, every=10, prepare=before_tick(18, back_up_once_written))
     assert [path.name for path in StateFolder(tmp_path / "copy").checkpoints()] == [
-        "checkpoint-000000000010.npz"
+        "checkpoint-000000000010.arrays"
     ]
     assert replay([recording], tmp_path / "copy")["resumed_from"] > 0
     assert everything(tmp_path / "copy") == undisturbed
