@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import msgspec
 from xopen import xopen
 
+from streams.datasets.arrays import array_items
 from streams.datasets.base import UnreadableDataset
 from streams.formats.base import misshapen
-from streams.reading.arrays import array_items
 from streams.values import Malformed
 
 Record = TypeVar("Record")

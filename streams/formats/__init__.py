@@ -6,7 +6,7 @@ import msgspec
 
 from streams.events import Event
 from streams.formats import jetstream, mastodon, native, x_v1, x_v2
-from streams.formats.base import Foreign, Format, mend
+from streams.formats.base import Foreign, Format, decode_fields, mend
 from streams.formats.mastodon_files import MASTODON_FILES
 from streams.formats.operations_csv import OPERATIONS_CSV
 from streams.formats.table_plain import PLAIN_TABLE
@@ -29,8 +29,6 @@ LAYOUTS: tuple[Layout, ...] = (
     OPERATIONS_CSV,
     PLAIN_TABLE,  # Last, as it also claims the tables that it cannot place.
 )
-
-_decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def read_any(line: bytes, expected: Format | None = None) -> tuple[Format, Sequence[Event]]:
@@ -56,7 +54,7 @@ def read_any(line: bytes, expected: Format | None = None) -> tuple[Format, Seque
 def _check_json_object(line: bytes) -> None:
     try:
         line.decode()
-        _decode_fields(line)
+        decode_fields(line)
     except UnicodeDecodeError:
         raise Malformed("not UTF-8 text") from None
     except msgspec.DecodeError as error:

@@ -14,6 +14,8 @@ _ESCAPE = re.compile(
     rb"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>\\ud[89a-f][0-9a-f]{2})|\\.", re.IGNORECASE
 )
 
+decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
 
 class Foreign(Exception):
     """The line is not in this reader's format."""
@@ -31,6 +33,15 @@ class Format:
     read: Callable[[bytes], Sequence[Event]]
     skips_unknown: bool = False  # Whether any JSON object may be a kind of message that is new to us.
     read_all: Callable[[list[bytes]], list[Event]] | None = None
+
+
+def untyped_fields(line: bytes) -> set[str]:
+    """The names by which a line may be told. None count in bad JSON, or beside a native event's `type`."""
+    try:
+        fields = decode_fields(line)
+    except (msgspec.DecodeError, ValueError):
+        return set()
+    return set() if "type" in fields else set(fields)
 
 
 def misshapen(error: msgspec.ValidationError) -> Malformed:

@@ -25,7 +25,7 @@ from streams.events import (
     Unfollow,
     Unlike,
 )
-from streams.formats.base import Foreign, Format, misshapen
+from streams.formats.base import Foreign, Format, misshapen, untyped_fields
 from streams.formats.bluesky_records import AboutAccount, AboutPost, PostRecord, ProfileRecord, author_of
 from streams.values import Malformed, named, plausible, read_count, read_time
 
@@ -62,7 +62,6 @@ class _Message(_Commit):
 
 
 _decode = msgspec.json.Decoder(_Message).decode
-_decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_post = msgspec.json.Decoder(PostRecord).decode
 _decode_profile = msgspec.json.Decoder(ProfileRecord).decode
 _decode_about_post = msgspec.json.Decoder(AboutPost).decode
@@ -73,17 +72,9 @@ def read(line: bytes) -> Sequence[Event]:
     try:
         return _events(_decode(line))
     except msgspec.ValidationError as error:
-        raise (misshapen(error) if _is_jetstream(line) else Foreign) from None
+        raise (misshapen(error) if untyped_fields(line) & {"did", "time_us", "$type"} else Foreign) from None
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise Foreign from None
-
-
-def _is_jetstream(line: bytes) -> bool:
-    try:
-        fields = _decode_fields(line)
-    except (msgspec.DecodeError, ValueError):
-        return False
-    return "type" not in fields and not fields.keys().isdisjoint(("did", "time_us", "$type"))
 
 
 def _events(message: _Message) -> Sequence[Event]:

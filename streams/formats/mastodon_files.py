@@ -17,7 +17,7 @@ from streams.reading.lines import FAULT, MAX_LINE, TOO_LONG, read_lines
 from streams.values import Malformed
 
 _RECORDS_AT_ONCE, _BYTES_AT_ONCE = 2_000, 4 << 20
-_EVENT_LINE = re.compile(rb"^event: ?[a-z_.]+\r?\ndata:", re.MULTILINE)
+_EVENT_LINE = re.compile(rb"(?:^|[\r\n])event: ?[a-z_.]+[ \t]*[\r\n]+data:")
 _HAS_ACCOUNT = re.compile(rb'"account\\?"\s*:\s*\{[^{}]*"acct\\?"\s*:')
 _NAMELESS = FAULT + b"`data` has no `event` line"
 

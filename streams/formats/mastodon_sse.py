@@ -14,7 +14,7 @@ class ServerEvents:
         elif field == b"data":
             self.data += value.removeprefix(b" ") + b"\n"
         elif not line.strip():
-            event, data = self.event, self.data[:-1]
+            event, data = self.event, self.data.rstrip()
             self.event, self.data = b"", bytearray()
             if event:
                 return {"event": event.decode(errors="replace"), "payload": data.decode(errors="replace")}

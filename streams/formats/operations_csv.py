@@ -7,7 +7,7 @@ from typing import Any
 from streams.events import Event, Post, Profile
 from streams.formats.native import FIELD_READERS
 from streams.formats.table_source import TableSource, Values, places_of
-from streams.formats.x_v2_objects import time_in_id, unwrap_repost
+from streams.formats.x_common import mark_repost, time_in_id
 from streams.layouts import Layout, Opened, Parsed
 from streams.tabular.cells import read_language, read_list
 from streams.tabular.headers import candidates, top_lines
@@ -67,13 +67,6 @@ def exact_time(minute: float, post: str) -> float:
     """
     exact = time_in_id(post)
     return exact if exact and 0 <= exact - minute < 60 and not minute % 60 else minute
-
-
-def mark_repost(post: Post) -> None:
-    """An original that the table does not name gets an id that no other post shares."""
-    post.repost_of = post.repost_of or f"original-of-{post.id}"
-    post.quote_of = post.reply_to = None
-    unwrap_repost(post)
 
 
 def _events(present: frozenset[str], rows: Values) -> Sequence[Sequence[Event | None]]:

@@ -8,9 +8,9 @@ from zlib import crc32
 
 from streams.events import Block, Event, Follow, Label, Like, Post, Profile, Status, Unblock, Unfollow, Unlike
 from streams.formats.native import FIELD_READERS
-from streams.formats.operations_csv import mark_repost
 from streams.formats.table_names import Places
 from streams.formats.table_source import TableSource, Values, first_rows
+from streams.formats.x_common import mark_repost
 from streams.layouts import Opened, Parsed, Unusable
 from streams.tabular import cells
 from streams.tabular.rows import Header

@@ -11,8 +11,7 @@ from streams.events import Event, Post, Profile
 from streams.formats.base import mend
 from streams.formats.native import FIELD_READERS
 from streams.formats.table_source import TableSource, Values, places_of
-from streams.formats.x_v1 import versioned
-from streams.formats.x_v2_objects import STALE_COUNTS, unwrap_repost
+from streams.formats.x_common import STALE_COUNTS, unwrap_repost, versioned
 from streams.layouts import Layout, Opened, Parsed
 from streams.tabular.cells import read_language
 from streams.tabular.headers import candidates, top_lines

@@ -13,8 +13,8 @@ from monitoring.records import Rejected
 from streams.events import Event, Follow, Post, Profile
 from streams.formats.base import mend, misshapen
 from streams.formats.x_archive_files import ASSIGNMENT, Part, parts_of
-from streams.formats.x_v1 import Body, fill_content, versioned
-from streams.formats.x_v2_objects import REPOST_PREFIX, AnyId, identity, unwrap_repost
+from streams.formats.x_common import REPOST_PREFIX, AnyId, identity, mark_repost, versioned
+from streams.formats.x_v1_objects import Body, fill_content
 from streams.layouts import Layout, Opened, Parsed, Unusable
 from streams.values import Malformed, named, read_time
 
@@ -156,8 +156,7 @@ def _post(tweet: _Tweet, owner: str) -> Sequence[Event]:
     post = Post(at, owner, tweet.identity("id_str"), lang=tweet.lang)
     fill_content(post, tweet)
     if REPOST_PREFIX.match(post.text or ""):
-        post.repost_of = f"original-of-{post.id}"  # The archive does not keep its id.
-        unwrap_repost(post)
+        mark_repost(post)  # The archive does not keep the original's id.
     elif tweet.in_reply_to_status_id_str:
         post.reply_to, post.target = tweet.in_reply_to_status_id_str, tweet.in_reply_to_user_id_str or None
     if post.target == _NOBODY:

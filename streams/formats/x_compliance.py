@@ -8,7 +8,7 @@ from msgspec import UNSET, UnsetType
 
 from streams.events import Delete, Erase, Event, Status, StatusName
 from streams.formats.base import Foreign, Format
-from streams.formats.x_v2_objects import LAST_SERIAL_POST_ID, AnyId, identity, time_in_id
+from streams.formats.x_common import LAST_SERIAL_POST_ID, AnyId, identity, time_in_id
 from streams.values import named, read_time
 
 _SERIAL_POSTS_ENDED = datetime(2010, 11, 6, tzinfo=UTC).timestamp()

@@ -13,7 +13,7 @@ from monitoring.records import Rejected
 from streams.events import Event
 from streams.formats import x_v1, x_v2
 from streams.formats.base import Foreign, mend
-from streams.formats.x_v2_objects import AnyId, identity
+from streams.formats.x_common import AnyId, identity
 from streams.layouts import Hints, Layout, Opened, Parsed, Unusable
 from streams.reading.lines import FAULT, read_lines
 from streams.values import Malformed

@@ -10,8 +10,9 @@ from msgspec import Raw
 
 from streams.events import Event, Follow
 from streams.formats import x_compliance
-from streams.formats.base import Foreign, Format, misshapen
-from streams.formats.x_v2_objects import Context, Item, Original, User, identity, post_events, profile
+from streams.formats.base import Foreign, Format, misshapen, untyped_fields
+from streams.formats.x_common import identity
+from streams.formats.x_v2_objects import Context, Item, Original, User, post_events, profile
 from streams.formats.x_v2_salvage import without_faults
 from streams.layouts import Hints, Salvaged
 from streams.limits import check_sizes
@@ -53,7 +54,6 @@ class _Line(Item):
 
 
 _decode = msgspec.json.Decoder(_Line, strict=False).decode  # Tools turn counts into "12" or 12.0.
-_decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def read(line: bytes, hints: Hints = _NO_HINTS) -> Sequence[Event]:
@@ -112,11 +112,8 @@ def listed_follows(accounts: Sequence[str], hints: Hints) -> list[Event]:
 
 
 def _is_marked(line: bytes) -> bool:
-    try:
-        fields = _decode_fields(line)
-    except (msgspec.DecodeError, ValueError):
-        return False
-    return "type" not in fields and not _MARKS.isdisjoint(fields)
+    fields = untyped_fields(line)
+    return bool(fields & _MARKS) or fields >= {"data", "meta"}
 
 
 def _is_flattened(item: _Line) -> bool:

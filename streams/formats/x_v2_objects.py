@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import msgspec
 
 from streams.events import Event, Post, Profile
-from streams.formats.x_v1 import known_count, versioned
-from streams.values import Malformed, named, read_id, read_time
+from streams.formats.x_common import (
+    STALE_COUNTS,
+    AnyId,
+    identity,
+    known_count,
+    time_in_id,
+    unwrap_repost,
+    versioned,
+)
+from streams.values import Malformed, named, read_time
 
-STALE_COUNTS = 86_400.0
-"""A profile that was fetched more than this many seconds after its post says when it was counted."""
-
-REPOST_PREFIX = re.compile(r"RT @\w+: ")
-LAST_SERIAL_POST_ID = 3 * 10**10  # Since November 2010, a post's id holds its time.
-
-AnyId = str | int | float
 _MEDIA_HOSTS = ("pic.twitter.com/", "pic.x.com/")
 _MAY_BE_ENTITY = re.compile(r"[#@]|://")
 
@@ -120,24 +121,6 @@ class Context:
         return _optional("users.id", self._by_handle.get(mention.username.lower()))
 
 
-def identity(field: str, value: AnyId | None) -> str:
-    if value and type(value) is str:
-        return value
-    if value is None:
-        raise Malformed(f"`{field}` is missing")
-    return named(field, read_id, value)
-
-
-def time_in_id(id: str) -> float | None:
-    """
-    >>> time_in_id("1212092628029698048"), time_in_id("20")
-    (1577820376.771, None)
-    """
-    if not (id.isdecimal() and len(id) < 20 and (number := int(id)) > LAST_SERIAL_POST_ID):
-        return None
-    return ((number >> 22) + 1_288_834_974_657) / 1000
-
-
 def post_events(tweet: Item, context: Context) -> tuple[Event, ...]:
     """The author's profile has the post's time, since that of its fetching would run the clock ahead."""
     id, author = identity("id", tweet.id), tweet.author or context.users.get(tweet.author_id)
@@ -205,15 +188,6 @@ def _fill_repost(post: Post, tweet: Item, original: Original, context: Context) 
     else:
         _fill_content(post, original, context)
         post.lang = original.lang or post.lang
-
-
-def unwrap_repost(post: Post) -> None:
-    """With no original to hand, take away what reposting added: a prefix, and the mention in it."""
-    if prefix := REPOST_PREFIX.match(post.text or ""):
-        post.text = prefix.string[prefix.end() :]
-        if post.mentions:
-            author = post.mentions.pop(0)
-            post.target = post.target or author
 
 
 def _fill_content(post: Post, tweet: Item | Original, context: Context) -> None:

@@ -6,15 +6,15 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Raw
 
-from streams.formats.base import mend, misshapen
-from streams.formats.x_v2_objects import Context, Item, Original, User, identity, post_events, profile
+from streams.formats.base import decode_fields, mend, misshapen
+from streams.formats.x_common import identity
+from streams.formats.x_v2_objects import Context, Item, Original, User, post_events, profile
 from streams.limits import check_sizes
 from streams.values import Malformed
 
 T = TypeVar("T")
 
 _FAULTS_NAMED = 3
-_decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_list = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -29,8 +29,8 @@ def without_faults(line: bytes) -> SoundPage | None:
         return None
     sieve = _Sieve()
     try:
-        page = _decode_fields(mend(line))
-        includes = _decode_fields(page.get("includes", b"{}"))
+        page = decode_fields(mend(line))
+        includes = decode_fields(page.get("includes", b"{}"))
         users = sieve.sound(includes, "includes.", "users", User, _check_user)
         originals = sieve.sound(includes, "includes.", "tweets", Original, lambda _: None)
         context = Context({user.id: user for user in users}, {post.id: post for post in originals}, None)

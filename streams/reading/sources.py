@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -13,19 +13,15 @@ from typing import BinaryIO
 from monitoring.records import Rejected
 from streams import formats
 from streams.chunks import Chunk, Position, is_marked_simulated
-from streams.formats.base import Format
 from streams.layouts import Hints, Opened, Parsed, Unusable
 from streams.limits import within_limits
 from streams.parsing import parse
 from streams.reading.inputs import File, Input, Pipe
-from streams.reading.lines import Damaged, Unpacked, read_blocks, read_lines
+from streams.reading.lines import Unpacked, read_lines
 from streams.reading.ordering import ascends, spread_lines, times_in
+from streams.reading.probing import HEAD, detect, head_of, without_events
 from streams.reading.timed_rows import FIRST
-from streams.values import Malformed
 
-PROBE_LINES = 100_000
-PROBE_BYTES = 64 << 20
-_HEAD = 64 << 10
 _SAMPLED_BYTES, _SAMPLED_LINES, _FEWEST_LINES = 512 << 10, 512, 4
 _EVENTS_OF_A_POST = 3  # Its author's profile, itself, and an edit.
 _TICK = re.compile(rb'"type"\s*:\s*"tick"', re.IGNORECASE)
@@ -35,7 +31,7 @@ class Lines:
     def __init__(self, source: Input, head: bytes) -> None:
         self.input, self._head = source, head
         self.name, self.id, self.size = source.name, source.id, source.size
-        self.format, self._events_at_top = _detect(source)
+        self.format, self._events_at_top = detect(source)
         self.simulated = any(map(is_marked_simulated, head.split(b"\n", 2)[:2]))
 
     def reads(self) -> Iterator[list[bytes]]:
@@ -122,7 +118,7 @@ class Records:
                 return self
             skipped += len(parsed.skipped)
             fault = fault or next((f" (line {bad.line}: {bad.reason})" for bad in parsed.rejected), "")
-        raise _without_events(skipped, fault or " (it has no rows)" * (not skipped))
+        raise without_events(skipped, fault or " (it has no rows)" * (not skipped))
 
     @contextmanager
     def _from_top(self) -> Iterator[BinaryIO]:
@@ -130,62 +126,17 @@ class Records:
             raise IsADirectoryError(self.name)
         with self.input.from_top() as stream:
             self._unpacked = Unpacked(stream)
-            yield io.BufferedReader(self._unpacked, _HEAD)
+            yield io.BufferedReader(self._unpacked, HEAD)
 
 
 Source = Lines | Records
 
 
 def open_source(source: Input, hints: Hints) -> Source:
-    head = _head(source)
+    head = head_of(source)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Unusable(
             "it is UTF-16 text, as PowerShell's `>` and Excel's \"Unicode Text\" write; save it as UTF-8"
         )
     records = Records(source.name, source, hints, head)
     return records.checked() if records.read else Lines(source, head)
-
-
-def _head(source: Input) -> bytes:
-    """A pipe that has begun with a record is not waited for."""
-    head = b""
-    with source.from_top() as stream, suppress(Damaged):
-        for block in read_blocks(stream):
-            head += block
-            if len(head) >= _HEAD or (not isinstance(source, File) and _holds_a_record(head)):
-                break
-    return head[:_HEAD]
-
-
-def _holds_a_record(head: bytes) -> bool:
-    return bool(parse(Chunk("", "", head.split(b"\n")[:-1])).events)
-
-
-def _detect(source: Input) -> tuple[Format, int]:
-    """The format of the first record that gives events, and their number."""
-    found, skipped, fault, size = None, 0, "", 0
-    with source.from_top() as stream:
-        for number, line in enumerate(chain.from_iterable(read_lines(stream)), 1):
-            if line.strip():
-                try:
-                    found, events = formats.read_any(line, found)
-                    if events:
-                        return found, len(events)
-                    skipped += 1
-                except Malformed as error:
-                    fault = fault or f" (line {number}: {error})"
-            size += len(line)
-            if number >= PROBE_LINES or size >= PROBE_BYTES:
-                if found:
-                    return found, 0
-                raise Unusable(f"no readable record in its first {number:,} lines{fault}")
-    raise _without_events(skipped, fault)
-
-
-def _without_events(skipped: int, fault: str) -> Unusable:
-    if skipped:
-        return Unusable(
-            f"it gives no events: its valid records ({skipped:,}) are of kinds that lurewatch has no use"
-            f" for, such as notices, counts or reports{fault}. Give a file of posts, follows or profiles"
-        )
-    return Unusable(f"no readable record{fault}" if fault else "it is empty")

@@ -18,7 +18,7 @@ from streams.journalled import parse_events
 from streams.limits import MAX_HTML, MAX_ID, MAX_ITEMS, MAX_REQUEST_LINES, MAX_TEXT
 from streams.reading.bombs import LINES_FROM, RATIO_FROM
 from streams.reading.lines import MAX_LINE
-from streams.reading.sources import PROBE_LINES
+from streams.reading.probing import PROBE_LINES
 from streams.tabular.rows import MAX_CELL, MAX_COLUMNS, MAX_ROW
 from tests.harness import x_forms as x
 from tests.harness.networks import toot

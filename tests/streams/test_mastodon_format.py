@@ -148,6 +148,8 @@ DELETE = b"event: delete\ndata: 1\n"
     [
         pytest.param(b":)\n" + UPDATE + b"\n:thump\n" + DELETE + b"\n", [2, 2, 6], [], id="heartbeats"),
         pytest.param((UPDATE + b"\n" + DELETE).replace(b"\n", b"\r\n"), [1, 1, 4], [], id="CRLF"),
+        pytest.param((UPDATE + b"\n" + DELETE).replace(b"\n", b"\r"), [1, 1, 4], [], id="CR"),
+        pytest.param((UPDATE + b"\n" + DELETE).replace(b"\n", b" \n"), [1, 1, 4], [], id="trailing spaces"),
         pytest.param(UPDATE + DELETE, [1, 1, 3], [], id="blank lines taken out"),
         pytest.param(DELETE + b"\n" + UPDATE[:60], [1], [4], id="cut off"),
         pytest.param(b"data: 7\n\n" + DELETE, [3], [1], id="begun in the middle of an event"),

@@ -105,7 +105,7 @@ def test_a_sample_gives_its_counts_or_its_message(data, tmp_path, name, hints, e
         return
     recordings = Recordings(paths, print, hints)
     chunks = list(recordings.chunks({}))
-    recordings.chunks = lambda positions: chunks  # Unpacking bzip2 a second time would take seconds.
+    recordings.chunks = lambda *_, **__: chunks  # Unpacking bzip2 a second time would take seconds.
     events, rejected = read(recordings)
     distinct = {event.id: event for event in events if type(event) is Post}.values()
     found = Counter(type(event).__name__ for event in events)

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from streams.reading.arrays import array_items
+from streams.datasets.arrays import array_items
 from streams.values import Malformed
 
 
