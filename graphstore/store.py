@@ -166,6 +166,10 @@ class GraphStore(Stored):
         relations = (self.follows, self.interactions)
         return Ragged.join([each.neighbours(accounts, side, limit) for each in relations for side in Side])
 
+    def link_changes(self, accounts: np.ndarray | slice) -> np.ndarray:
+        """A count that rises whenever an account's neighbours change, short of being renumbered."""
+        return self.follows.accounts["changes"][accounts] + self.interactions.accounts["changes"][accounts]
+
     def first_followed(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """When each source first followed its target: UNDATED if ever without a time, FOREVER if never."""
         keys = self.accounts.index.keys

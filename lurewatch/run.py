@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
-import torch
 
 from graphstore.snapshot import replacing
 from graphstore.table import NEVER
@@ -18,7 +17,8 @@ from lurewatch.attending import Standby
 from lurewatch.policy import NOTHING_ASKED, Asked, adopt, adopt_to_serve
 from lurewatch.signals import stop_requests
 from lurewatch.terminal import progress_bar
-from models.horfbot.model import STARTER, Model, choose_device
+from models.horfbot.devices import device_name
+from models.horfbot.model import STARTER, Model
 from monitoring.database import Database
 from monitoring.model_changes import ModelChanges
 from streams.agents import run_agents
@@ -96,19 +96,15 @@ def model_of(folder: StateFolder) -> Model:
     return Shelf(folder).get(latest.live) if latest else Model.load(STARTER)
 
 
-def _detector(
-    folder: StateFolder, database: Database, device: torch.device, retention: Retention
-) -> Detector:
+def _detector(folder: StateFolder, database: Database, device: str, retention: Retention) -> Detector:
     """With no checkpoint a run begins again, with its first model. A checkpoint names its own."""
     shelf, changes = Shelf(folder), ModelChanges(database).after(0)
     return Detector(shelf.get(changes[-1 if folder.newest() else 0].live), device, retention, shelf.get)
 
 
-def _prepare(device: str) -> torch.device:
-    # A tick's products are too small to share out, and the other core is enriching.
-    torch.set_num_threads(1)
+def _prepare(device: str) -> str:
     keep_freed_memory()
-    return choose_device(device)
+    return device_name(device)
 
 
 class Pacer:

@@ -1,7 +1,6 @@
 """Data sets as graphs, through the same store and features as a live stream."""
 
 import numpy as np
-import torch
 
 from graphstore.index import ABSENT
 from graphstore.store import GraphStore
@@ -32,11 +31,11 @@ def labels_of(store: GraphStore, labels: dict[str, str]) -> np.ndarray:
 
 
 def score_dataset(
-    dataset: Dataset, model: Model, device: torch.device, policy: Policy = _USUAL
+    dataset: Dataset, model: Model, device: str, policy: Policy = _USUAL
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each listed account's score, and whether the policy flags it, on enough evidence."""
     store = store_of(dataset)
-    scorer = Scorer(model.forest, store, FeatureTable(store), device, torch.float32)
+    scorer = Scorer(model.weights, store, FeatureTable(store), device, "float32")
     scorer.score_all()
     rows = store.accounts.find(dataset.accounts)
     scores = scorer.scores[rows]

@@ -20,7 +20,8 @@ from benchmarks.plain.graph import PlainGraph
 from benchmarks.plain.horfbot import PlainHorfbot
 from models.baselines.pyg import k_hop_subgraph
 from models.features.names import FEATURES
-from models.horfbot.network import LAYERS, Forest
+from models.horfbot.network import Forest
+from models.horfbot.weights import LAYERS
 from streams.agents import BrokerlessApp
 
 TICK_EVENTS = 20_000

@@ -26,7 +26,7 @@ from models.evaluation.measures import measure, summarise
 from models.evaluation.protocol import View, run_split
 from models.evaluation.splits import splits_of_run
 from models.features.names import FEATURES, PROFILE_FEATURES
-from models.horfbot.model import choose_device
+from models.horfbot.devices import choose_device
 from streams.chunks import Chunk
 from streams.enrich import enrich
 from streams.graphs import labels_of

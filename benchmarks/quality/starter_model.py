@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
 import typer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -45,7 +44,7 @@ def real_sets(model: Model) -> None:
         store = store_of(dataset)
         rows = store.accounts.find(dataset.accounts)
         y = labels_of(store, dataset.labels)[rows]
-        scores, flagged = score_dataset(dataset, model, torch.device("cpu"))
+        scores, flagged = score_dataset(dataset, model, "cpu")
         trees = forest.predict_proba(np.nan_to_num(FeatureTable(store).current(rows), nan=-1))[:, 1]
         if name == TRAINING_SET:
             ranked = counted = np.array([part_of(account) == "test" for account in dataset.accounts])

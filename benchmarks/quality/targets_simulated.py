@@ -40,7 +40,7 @@ class Approaches:
 
 def watch(scenario: Scenario) -> tuple[Approaches, Detector]:
     """With a tick a day."""
-    simulation, detector = Simulation(scenario), Detector(Model.load(), torch.device("cpu"))
+    simulation, detector = Simulation(scenario), Detector(Model.load(), "cpu")
     batch = Batch.join([enrich(Chunk("", "", lines.splitlines())).batch for lines in simulation.lines()])
     truth, store, at = list(simulation.truth()), detector.store, batch.events["at"]
     bots, found = {row["account"] for row in truth if row["label"] == "bot"}, []

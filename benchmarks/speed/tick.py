@@ -22,12 +22,13 @@ from graphstore.store import GraphStore
 from models.baselines.pyg import k_hop_subgraph
 from models.features.rolling import owners
 from models.features.table import FeatureTable
-from models.horfbot.model import STARTER, Model, choose_device
-from models.horfbot.network import LAYERS
-from models.horfbot.resident import ResidentCache
+from models.horfbot.devices import choose_device
+from models.horfbot.model import STARTER, Model
+from models.horfbot.network import Forest
+from models.horfbot.resident import ResidentLayers
 from models.horfbot.scorer import Scorer
+from models.horfbot.weights import LAYERS
 
-CPU = torch.device("cpu")
 WARM_UP_ROUNDS = 2
 BATCH = 1_000_000
 START = 1.7e9
@@ -128,16 +129,16 @@ def rescore(layers, rows, x, readers):
     return layers.votes(readers).mean(0)
 
 
-def measure(forest, device, options):
+def measure(weights, device, options):
     world, watch = World(options.accounts, options.follows), Stopwatch(device)
     store, features = world.store, FeatureTable(world.store)
-    on_cpu = Scorer(forest, store, features, CPU)
-    ours, backend = Scorer(forest, store, features, CPU), None if options.uncompiled else "inductor"
-    ours.layers = ResidentCache(copy.deepcopy(forest), store, device, torch.float16, backend)
+    on_cpu = Scorer(weights, store, features, "cpu")
+    ours, backend = Scorer(weights, store, features, "cpu"), None if options.uncompiled else "inductor"
+    ours.layers = ResidentLayers(weights, store, "float16", str(device), backend)
     everyone = on_cpu.score_all()
     ours.score_all()
     from_cpu, from_plain = abs(ours.votes(everyone).mean(0) - on_cpu.votes(everyone).mean(0)).max(), 0.0
-    plain = Plain(forest, store, features, device)
+    plain = Plain(Forest.of(weights), store, features, device)
 
     for _ in range(WARM_UP_ROUNDS + options.rounds):
         rows = world.touch(options.touched)
@@ -164,7 +165,7 @@ def measure(forest, device, options):
     for name, median in medians.items():
         print(f"{name:<42}{median:>10.1f} ms")
     print(f"Plain PyG takes {medians[PLAIN] / medians[TICK]:.1f} times as long as the tick.")
-    print(f"The last whole Scorer.tick rescored {len(due):,} accounts, with the swept and the nudged.")
+    print(f"The last whole Scorer.tick rescored {len(due):,} accounts, the swept among them.")
     print(f"Compiled: {'yes' if ours.layers.compiled else 'no'}")
     print(f"Greatest score difference from the CPU's path: {from_cpu:.5f}")
     print(f"Greatest from plain PyG, which reruns the neighbours too: {from_plain:.5f}")
@@ -189,8 +190,7 @@ def main(arguments=None):
         f" {options.touched:,} touched, on {name}",
         flush=True,
     )
-    torch.set_num_threads(1)  # As the pipeline does.
-    measure(Model.load(options.model).forest, device, options)
+    measure(Model.load(options.model).weights, device, options)
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ from models.baselines import BASELINES
 from models.evaluation.protocol import problem_of
 from models.evaluation.splits import splits_of_run
 from models.horfbot.graph import Graph
-from models.horfbot.network import Shape
 from models.horfbot.objective import Objective
 from models.horfbot.sampling import Sampler
 from models.horfbot.training import new_forest, recipe_for
 from models.horfbot.variants import VARIANTS
+from models.horfbot.weights import Shape
 from models.learning import TRIALS, Problem
 from streams.simulator import Scenario
 

@@ -50,7 +50,7 @@ def evaluate(
     from lurewatch.evaluation.plan import Plan, choose
     from lurewatch.evaluation.report import report_of
     from lurewatch.reports.results import give
-    from models.horfbot.model import choose_device
+    from models.horfbot.devices import choose_device
 
     plan = Plan(*choose(models, experiments), runs, folds, seed, encoder, tuple(transfer or ()))
     results = running.evaluate(dataset, plan, choose_device(device), jobs)

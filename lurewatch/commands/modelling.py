@@ -49,10 +49,10 @@ def train(
     from lurewatch.run import model_of
     from lurewatch.training_sets import dataset_graphs, verdict_graph
     from models.horfbot import training
+    from models.horfbot.devices import choose_device
     from models.horfbot.fitting import Tracking
     from models.horfbot.graph import Graph
-    from models.horfbot.model import choose_device
-    from models.horfbot.network import Shape
+    from models.horfbot.weights import Shape
     from streams.keeping.state import StateFolder
 
     keep_freed_memory()
@@ -96,13 +96,14 @@ def score(
 ) -> None:
     """Score a data set's accounts without reading their labels, as CSV."""
     policy = load_policy(config).over(Policy())
-    from models.horfbot.model import STARTER, Model, choose_device
+    from models.horfbot.devices import device_name
+    from models.horfbot.model import STARTER, Model
     from monitoring.tables import write_rows
     from streams.datasets import read_dataset
     from streams.graphs import score_dataset
 
     accounts = read_dataset(dataset)
-    scores, flagged = score_dataset(accounts, Model.load(model or STARTER), choose_device(device), policy)
+    scores, flagged = score_dataset(accounts, Model.load(model or STARTER), device_name(device), policy)
     columns = ("account", "bot_score", "flagged")
     rows = zip(
         accounts.accounts, scores.astype(float).round(6).tolist(), flagged.astype(int).tolist(), strict=True

@@ -8,7 +8,7 @@ import torch
 
 from graphstore.store import GraphStore
 from models.horfbot.graph import Graph
-from models.horfbot.network import Shape
+from models.horfbot.weights import Shape
 from streams.datasets import Dataset
 from streams.graphs import labels_of, store_of
 

@@ -15,14 +15,15 @@ from lurewatch.starter.lessons import Lessons
 from lurewatch.starter.profiles import VIEWS, Profiles, read_split
 from lurewatch.starter.worlds import FIRST_SEED, world_views
 from models.evidence import enough_evidence
+from models.horfbot.devices import choose_device
 from models.horfbot.fitting import Tracking, fit
 from models.horfbot.graph import Graph
-from models.horfbot.model import STARTER, Card, Model, choose_device
-from models.horfbot.network import Shape
+from models.horfbot.model import STARTER, Card, Model
 from models.horfbot.recipe import Recipe
 from models.horfbot.scoring import predict
 from models.horfbot.teaching import taught
 from models.horfbot.training import alert_threshold, new_forest
+from models.horfbot.weights import Shape
 
 _TAUGHT_ROWS = 200_000
 _HUMANS_FLAGGED = 0.0035  # Stricter than usual: many of these humans are famous, and so easier than most.
@@ -74,7 +75,7 @@ def train_starter(split: dict[str, Profiles], views: list[Graph], steps: int, de
         if judged.any():
             thresholds.append(alert_threshold(predict(forest, graph)[judged], _HUMANS_FLAGGED))
     print(f"Validation loss {validation_loss():.4f}; thresholds by view {np.round(thresholds, 3)}.")
-    return Model(forest.eval(), Card(name="starter", threshold=round(max(thresholds), 4), shape=Shape()))
+    return Model(forest.weights(), Card(name="starter", threshold=round(max(thresholds), 4), shape=Shape()))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 from graphstore.batch import Batch, Kind
 from graphstore.store import GraphStore
 from models.horfbot.graph import Graph
-from models.horfbot.network import Shape
+from models.horfbot.weights import Shape
 from streams.chunks import Chunk
 from streams.enrich import enrich
 from streams.graphs import labels_of

@@ -12,11 +12,6 @@ from models.horfbot.network import Neighbourhood
 from models.horfbot.rows import Rows
 
 
-def link_changes(store: GraphStore, rows: np.ndarray | slice) -> np.ndarray:
-    """A count that rises whenever an account's neighbours change, short of being renumbered."""
-    return store.follows.accounts["changes"][rows] + store.interactions.accounts["changes"][rows]
-
-
 class Adjacency:
     """A copy of `GraphStore.neighbours` in `CHANNELS * limit` cells an account. It is never saved."""
 
@@ -40,7 +35,7 @@ class Adjacency:
         self.grow()
 
     def stale(self, rows: np.ndarray) -> np.ndarray:
-        return rows[link_changes(self._store, rows) != self._copied["link_changes"][rows]]
+        return rows[self._store.link_changes(rows) != self._copied["link_changes"][rows]]
 
     def copy(self, rows: np.ndarray) -> None:
         """The lists travel packed, and are padded on the device."""
@@ -50,7 +45,7 @@ class Adjacency:
         lists = values[cells.masked_fill_(cells >= offsets[1:, None], len(bags.values))]
         by_account = lists.unflatten(0, (CHANNELS, len(rows))).transpose(0, 1).flatten(1)
         self._lists.values.index_copy_(0, self._tensor(rows), by_account)
-        self._copied["link_changes"][rows] = link_changes(self._store, rows)
+        self._copied["link_changes"][rows] = self._store.link_changes(rows)
 
     def read(self, index: Tensor) -> Neighbourhood:
         """Packed again, since a mean over the padding would cost as much as one over neighbours."""

@@ -11,7 +11,8 @@ from graphstore.store import CHANNELS, GraphStore
 from models.features.rolling import owners
 from models.features.table import FeatureTable
 from models.horfbot.company import Links
-from models.horfbot.network import LAYERS, Hop, Neighbourhood
+from models.horfbot.network import Hop, Neighbourhood
+from models.horfbot.weights import LAYERS
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import safetensors.torch
-import torch
+import safetensors.numpy
 from msgspec.structs import replace
 from safetensors import SafetensorError
 from xxhash import xxh3_64_hexdigest
@@ -14,9 +13,8 @@ from xxhash import xxh3_64_hexdigest
 from graphstore.errors import LurewatchError
 from graphstore.snapshot import replacing
 from models.features.names import COLUMN, FEATURES
-from models.horfbot.coding import Ramps
 from models.horfbot.company import Company
-from models.horfbot.network import Forest, Shape
+from models.horfbot.weights import Shape, Weights
 
 STARTER = Path(__file__).parent / "starter"
 FORMAT_VERSION = 1
@@ -38,19 +36,19 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Model:
-    forest: Forest
+    weights: Weights
     card: Card
 
     @property
     def version(self) -> str:
         """Its name and a digest of its weights, as alerts quote it."""
-        return f"{self.card.name}-{xxh3_64_hexdigest(self._weights())[:8]}"
+        return f"{self.card.name}-{xxh3_64_hexdigest(self._packed())[:8]}"
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        read = tuple(FEATURES[column] for column in self.forest.ramps.feature.unique_consecutive().tolist())
+        read = tuple(FEATURES[column] for column in _columns_read(self.weights)[0])
         card = msgspec.json.format(msgspec.json.encode(replace(self.card, features=read))) + b"\n"
-        for name, content in ((_WEIGHTS, self._weights()), (_CARD, card)):
+        for name, content in ((_WEIGHTS, self._packed()), (_CARD, card)):
             with replacing(folder / name) as file:
                 file.write(content)
 
@@ -59,31 +57,31 @@ class Model:
         try:
             card = msgspec.json.decode((folder / _CARD).read_bytes(), type=Card)
             _check(card, folder)
-            weights = safetensors.torch.load((folder / _WEIGHTS).read_bytes())
-            columns = torch.tensor([COLUMN[name] for name in card.features])
-            weights["ramps.feature"] = columns[weights["ramps.feature"]]
-            ramps = Ramps(*(weights[f"ramps.{name}"] for name in ("feature", "start", "slope", "centre")))
-            forest = Forest(card.shape, ramps, weights["token_sizes"].tolist())
-            if "company.keys" in weights:
-                keys, leanings, blend = (weights.pop(f"company.{name}").numpy() for name in _COMPANY)
-                forest.company = Company(keys.view(np.uint64), leanings, tuple(blend.tolist()))
-            forest.load_state_dict(weights)
-        except (OSError, msgspec.DecodeError, SafetensorError, LookupError, RuntimeError) as error:
+            arrays, company = safetensors.numpy.load((folder / _WEIGHTS).read_bytes()), Company()
+            arrays["ramps.feature"] = np.array([COLUMN[name] for name in card.features])[
+                arrays["ramps.feature"]
+            ]
+            if "company.keys" in arrays:
+                keys, leanings, blend = (arrays.pop(f"company.{name}") for name in _COMPANY)
+                company = Company(keys.view(np.uint64), leanings, tuple(blend.tolist()))
+            return cls(Weights(card.shape, arrays, company), card)
+        except (OSError, SafetensorError, LookupError, TypeError, ValueError) as error:
             raise ModelError(
                 f"{folder} is not a model folder as `lurewatch train --out` writes it: {error}"
             ) from error
-        return cls(forest.eval(), card)
 
-    def _weights(self) -> bytes:
+    def _packed(self) -> bytes:
         """Ramps point into the card's features, so a release that adds features still reads the model."""
-        weights = {name: value.cpu() for name, value in self.forest.state_dict().items()}
-        weights["ramps.feature"] = weights["ramps.feature"].unique_consecutive(return_inverse=True)[1]
-        if company := self.forest.company:
+        arrays = self.weights.arrays | {"ramps.feature": _columns_read(self.weights)[1]}
+        if company := self.weights.company:
             parts = company.keys.view(np.int64), company.weights, np.array(company.blend)
-            weights |= {
-                f"company.{name}": torch.tensor(part) for name, part in zip(_COMPANY, parts, strict=True)
-            }
-        return safetensors.torch.save(weights)
+            arrays |= {f"company.{name}": part for name, part in zip(_COMPANY, parts, strict=True)}
+        return safetensors.numpy.save(arrays)
+
+
+def _columns_read(weights: Weights) -> tuple[np.ndarray, np.ndarray]:
+    """The features that it reads, and each ramp's place among them."""
+    return np.unique(weights["ramps.feature"], return_inverse=True)
 
 
 def _check(card: Card, folder: Path) -> None:
@@ -91,11 +89,3 @@ def _check(card: Card, folder: Path) -> None:
         raise ModelError(f"{folder} was written by a later release. Upgrade lurewatch.")
     if missing := ", ".join(name for name in card.features if name not in COLUMN):
         raise ModelError(f"{folder} was made for other features ({missing}). Train it again.")
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda" and not torch.cuda.is_available():
-        raise ModelError("PyTorch finds no CUDA device here. Use --device cpu, or --device auto.")
-    return torch.device(name)

@@ -7,7 +7,6 @@ over a few tokens run as long vector operations. Equation numbers are the paper'
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-import msgspec
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,16 +14,9 @@ from torch.nn import functional
 from graphstore.store import CHANNELS
 from models.horfbot.coding import Ramps
 from models.horfbot.company import Company
+from models.horfbot.weights import LAYERS, Shape, Weights
 
-LAYERS = 2
 _SPREAD_BLOCK = 16384  # Bounds the memory of scoring a whole graph.
-
-
-class Shape(msgspec.Struct, frozen=True):
-    members: int = 6
-    width: int = 16
-    feature_share: float = 0.8  # The paper's β.
-    neighbours: int = 64  # The newest, for each relation and direction.
 
 
 class Neighbourhood(NamedTuple):
@@ -174,6 +166,19 @@ class Forest(nn.Module):
         self.align_embedding = nn.Parameter(torch.randn(members, width, columns) * 0.05)
         self.align = Linear(members, width, width)
         self.classifier = Linear(members, width, 1)
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Forest":
+        state = {name: torch.tensor(array) for name, array in weights.arrays.items()}
+        ramps = Ramps(*(state[f"ramps.{name}"] for name in ("feature", "start", "slope", "centre")))
+        forest = cls(weights.shape, ramps, weights["token_sizes"].tolist())
+        forest.load_state_dict(state)
+        forest.company = weights.company
+        return forest.eval()
+
+    def weights(self) -> Weights:
+        arrays = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        return Weights(self.shape, arrays, self.company)
 
     def input_weights(self) -> tuple[Tensor, Tensor]:
         """The token and aligning weights, [members * width, columns], each blind to the other's features."""

@@ -58,14 +58,10 @@ class Rows:
     def clear(self) -> None:
         self.values = self._room[:0]
 
-    def to_bytes(self) -> np.ndarray:
-        """As bytes, since NumPy has no bfloat16."""
-        return self.values.cpu().view(torch.uint8).numpy()
-
-    def from_bytes(self, array: np.ndarray) -> None:
+    def fill(self, array: np.ndarray) -> None:
         with needing_room(f"for the checkpoint's {len(array):,} accounts"):  # Or it would pass for damaged.
-            room = self._blank.new_empty(array.shape, dtype=torch.uint8)
-        self._room = self.values = room.copy_(torch.from_numpy(array)).view(self._blank.dtype)
+            room = self._blank.new_empty(array.shape)
+        self._room = self.values = room.copy_(torch.from_numpy(array))
 
     def _allocate(self, size: int) -> Tensor:
         with needing_room(f"for {size:,} accounts"):

@@ -1,7 +1,6 @@
-"""Deciding whom to rescore at a tick."""
+"""Keeping every account's score near its exact value."""
 
 import numpy as np
-import torch
 
 from graphstore.ragged import Ragged
 from graphstore.snapshot import Stored
@@ -10,51 +9,30 @@ from graphstore.table import Table
 from models.evidence import enough_evidence
 from models.features.rolling import owners
 from models.features.table import FeatureTable
-from models.horfbot.adjacency import link_changes
 from models.horfbot.company import Links
-from models.horfbot.layers import LayerCache
-from models.horfbot.network import Forest
-from models.horfbot.resident import ResidentCache
-
-GROWTH = 0.5
-"""An account is due once its own events, or its links' changes, have grown by this share..."""
-
-BURST = 25
-"""...or it has this many new events of its own, however long its history."""
-
-LEAST_NEW = 3
-"""Fewer new events than this do not make an account due, once it has a score."""
-
-SWEEP_TICKS = 100
-"""Every account takes its turn once in this many ticks."""
-
-LARGE_MOVE = 0.25
-"""A score that moves this far is passed on to the account's neighbours at the next tick."""
+from models.horfbot.layers import HostLayers, Layers
+from models.horfbot.schedule import REFRESH, Schedule
+from models.horfbot.weights import Weights
 
 _AT_ONCE = 65_536  # Accounts. It bounds the memory of making every score exact.
 
 
 class Scorer(Stored):
     def __init__(
-        self,
-        forest: Forest,
-        store: GraphStore,
-        features: FeatureTable,
-        device: torch.device,
-        cache_dtype: torch.dtype = torch.float16,
+        self, weights: Weights, store: GraphStore, features: FeatureTable, device: str, dtype: str = "float16"
     ) -> None:
-        self._store, self._features, self._limit = store, features, forest.shape.neighbours
-        self._company = forest.company
-        cache = LayerCache if device.type == "cpu" else ResidentCache
-        self.layers = cache(forest, store, device, cache_dtype)
-        self.table = Table(
-            score=np.float32(np.nan),  # NaN while the evidence is thin.
-            events=np.int64(0),  # These two are the store's counts when its features were last encoded...
-            follow_changes=np.int64(0),
-            link_changes=np.int64(0),  # ...and this when it was last scored.
-            judgeable=np.bool_(False),
-            nudged=np.bool_(False),
-        )
+        """`dtype` is that of the cached layers."""
+        self._store, self._features, self._limit = store, features, weights.shape.neighbours
+        self._company = weights.company
+        self.layers: Layers
+        if device == "cpu":
+            self.layers = HostLayers(weights, store, dtype)
+        else:
+            from models.horfbot.resident import ResidentLayers
+
+            self.layers = ResidentLayers(weights, store, dtype, device)
+        self.schedule = Schedule(store, self._limit)
+        self.table = Table(score=np.float32(np.nan), judgeable=np.bool_(False))  # No score on thin evidence.
 
     @property
     def scores(self) -> np.ndarray:
@@ -63,22 +41,13 @@ class Scorer(Stored):
     def tick(self, number: int) -> np.ndarray:
         """Rescore the accounts that are due, and return them."""
         self.grow()
-        table, accounts = self.table, self._store.accounts
-        new_events = accounts.table["events"] - table["events"]
-        grown = new_events >= np.clip(GROWTH * table["events"], LEAST_NEW, BURST)
-        grown |= (new_events > 0) & ~table["judgeable"]
-        grown |= accounts.table["profiles"] != self._features.table["profiles"]
-        linked = link_changes(self._store, slice(None)) - table["link_changes"] >= np.maximum(
-            GROWTH * table["link_changes"], 2 * LEAST_NEW
-        )
-        swept = accounts.index.keys % np.uint64(SWEEP_TICKS) == number % SWEEP_TICKS
-        rows = np.flatnonzero((grown | linked | swept | table["nudged"]) & ~accounts.table["erased"])
-        table["nudged"][rows] = False
-
-        self._encode(rows[grown[rows] | swept[rows]])
+        reworded = self._store.accounts.table["profiles"] != self._features.table["profiles"]
+        due = self.schedule.due(number, self.scores, reworded)
+        rows = np.flatnonzero(due)
+        self._encode(rows[due[rows] == REFRESH])
         before = self.scores[rows]
         self._score(rows)
-        table["nudged"][self._neighbours(rows[abs(self.scores[rows] - before) > LARGE_MOVE]).values] = True
+        self.schedule.pass_on(rows, before, self.scores[rows])
         return rows
 
     def confirm(self, rows: np.ndarray) -> np.ndarray:
@@ -112,22 +81,23 @@ class Scorer(Stored):
         for block in blocks:
             judgeable = block[self.table["judgeable"][block]]
             self.scores[judgeable] = self.votes(judgeable).mean(0)
-        self.table["link_changes"][rows] = link_changes(self._store, rows)
-        self.table["nudged"][rows] = False
+        self.schedule.note_scored(rows)
         return rows
 
     def erase(self, rows: np.ndarray) -> None:
         self.grow()
         self.table.blank(rows)
+        self.schedule.table.blank(rows)
         self.layers.erase(rows)
 
     def keep(self, rows: np.ndarray) -> None:
         self.table.keep(rows)
+        self.schedule.table.keep(rows)
         self.layers.keep(rows)
 
     def grow(self) -> None:
-        self.table.grow_to(len(self._store.accounts))
-        self._features.table.grow_to(len(self.table))
+        for table in (self.table, self.schedule.table, self._features.table):
+            table.grow_to(len(self._store.accounts))
         self.layers.grow()
 
     def _neighbours(self, rows: np.ndarray) -> Ragged:
@@ -142,19 +112,16 @@ class Scorer(Stored):
         return self._company.adjust(votes, Links.of(len(rows), reader, keys, channel))
 
     def _encode(self, rows: np.ndarray) -> None:
-        table, store = self.table, self._store
-        events, follow_changes = store.accounts.table["events"][rows], store.follows.accounts["changes"][rows]
-        stale = rows[(events != table["events"][rows]) | (follow_changes != table["follow_changes"][rows])]
-        table["events"][rows], table["follow_changes"][rows] = events, follow_changes
-        if len(stale):
+        if len(stale := rows[self.schedule.changed(rows)]):
+            self.schedule.note_encoded(stale)
             x = self._features.current(stale)
             self.layers.encode(stale, x)
-            table["judgeable"][stale] = enough_evidence(x)
+            self.table["judgeable"][stale] = enough_evidence(x)
 
     def _score(self, rows: np.ndarray) -> np.ndarray:
         readers = self.layers.neighbourhoods(rows)
         self.layers.spread(readers)
         votes = self._in_company(rows, self.layers.votes(readers))
         self.scores[rows] = np.where(self.table["judgeable"][rows], votes.mean(0), np.nan)
-        self.table["link_changes"][rows] = link_changes(self._store, rows)
+        self.schedule.note_scored(rows)
         return votes

@@ -1,6 +1,5 @@
 """Training a forest on a labelled graph, and setting its alert threshold."""
 
-from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,11 +17,12 @@ from models.horfbot.disguises import camouflage, hide_groups
 from models.horfbot.fitting import Tracking, fit
 from models.horfbot.graph import Graph
 from models.horfbot.model import Card, Model, ModelError
-from models.horfbot.network import Forest, Shape
+from models.horfbot.network import Forest
 from models.horfbot.recipe import Recipe
 from models.horfbot.sampling import Sampler
 from models.horfbot.scoring import predict
 from models.horfbot.teaching import taught
+from models.horfbot.weights import Shape
 from models.learning import Problem
 
 HUMANS_FLAGGED = 0.005
@@ -129,8 +129,8 @@ def train(
         [rows[torch.randperm(len(rows))[: round(_VALIDATION_SHARE * len(rows))]] for rows in classes]
     )
     y, known = graph.y[held], replace(graph, y=graph.y.index_fill(0, held, torch.nan))
-    forest = deepcopy(start.forest).to(y.device) if start else new_forest(known.around_labels().x, Shape())
+    forest = Forest.of(start.weights).to(y.device) if start else new_forest(known.around_labels().x, Shape())
     learn(forest, Problem(known, held, y, seed), recipe, tracking)
     scores = predict(forest, graph, held)
     threshold = start.card.threshold if start else alert_threshold(scores[y == 0])
-    return Model(forest.eval(), Card(name=name, threshold=threshold, shape=forest.shape)), y, scores
+    return Model(forest.weights(), Card(name=name, threshold=threshold, shape=forest.shape)), y, scores

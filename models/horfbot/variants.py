@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 from models.horfbot.attention import AttentionLayer
 from models.horfbot.coding import Ramps
-from models.horfbot.network import LAYERS, Forest, Shape
+from models.horfbot.network import Forest
 from models.horfbot.scoring import predict, votes
 from models.horfbot.training import learn, new_forest, recipe_for
+from models.horfbot.weights import LAYERS, Shape
 from models.learning import Learner, Predictor, Problem
 
 SETTINGS: tuple[dict[str, Any], ...] = ({}, {"taught": 0, "weight_decay": 0.2})

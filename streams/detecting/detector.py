@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-import torch
 
 from graphstore.batch import Batch, Kind
 from graphstore.forgetting import Horizons, Renumbering
@@ -39,7 +38,7 @@ class Detector(Standing):
     def __init__(
         self,
         model: Model,
-        device: torch.device,
+        device: str,
         retention: Retention = _USUAL,
         model_by_key: Callable[[str], Model] = _no_other_model,
     ) -> None:
@@ -48,7 +47,7 @@ class Detector(Standing):
         self.lineup.live = self.lineup.wanted_live = key_of(model)
         self.lineup.threshold = model.card.threshold
         self.shadow: Shadow | None = None
-        self.scorer = Scorer(model.forest, self.store, self.features, device)
+        self.scorer = Scorer(model.weights, self.store, self.features, device)
         self.witness = Witness(self, model.card.threshold, model.card.shape.neighbours)
         self.suspicion = Suspicion(self, self.witness)
         self.protection = Protection(self)

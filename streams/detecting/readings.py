@@ -2,11 +2,11 @@
 
 import msgspec
 import numpy as np
-import torch
 
 from graphstore.batch import Kind
 from graphstore.relation import Side
 from graphstore.table import NEVER
+from models.horfbot.devices import gpu_memory
 from monitoring.readings import BANDS, Comparison, Readings, Survey
 from monitoring.records import RunningScore
 from streams.detecting.comparison import Compared
@@ -45,10 +45,10 @@ def survey(detector: Detector) -> Survey:
         accounts, findings = detector.store.accounts.table, detector.findings
         scores, susceptibility = findings["bot_score"].copy(), findings["susceptibility"].copy()
         last_seen = accounts["last_seen"].copy()
-        stale = (accounts["events"] != detector.scorer.table["events"]) & ~accounts["erased"]
+        stale = (accounts["events"] != detector.scorer.schedule.table["events"]) & ~accounts["erased"]
         warmth = detector.lineup.warmth if detector.lineup.shadow else None
     scored = ~np.isnan(scores)
-    on_gpu = torch.cuda.is_initialized()
+    reserved, capacity = gpu_memory()
     return Survey(
         bot_scores=_banded(scores),
         recent_bot_scores=_banded(_newest(scores[scored], last_seen[scored])),
@@ -57,8 +57,8 @@ def survey(detector: Detector) -> Survey:
         stale_accounts=int(np.count_nonzero(stale)),
         evicted_accounts=detector.tally.evicted,
         running_score=running_score(detector),
-        gpu_reserved_bytes=torch.cuda.memory_reserved() if on_gpu else None,
-        gpu_capacity_bytes=torch.cuda.get_device_properties(None).total_memory if on_gpu else None,
+        gpu_reserved_bytes=reserved,
+        gpu_capacity_bytes=capacity,
         shadow_warmth=warmth,
         comparison=Comparison() if warmth is None else Compared(detector).counts(),
     )

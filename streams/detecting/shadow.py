@@ -1,7 +1,6 @@
 """A second model, scoring beside the live one and raising nothing."""
 
 import numpy as np
-import torch
 
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
@@ -20,10 +19,10 @@ STEPS_A_PASS = 100
 class Shadow(Stored):
     """It has features of its own, since refreshing the live model's would change whom that rescores."""
 
-    def __init__(self, model: Model, store: GraphStore, device: torch.device) -> None:
+    def __init__(self, model: Model, store: GraphStore, device: str) -> None:
         self._model, self._accounts = model, store.accounts
         self.features = FeatureTable(store)
-        self.scorer = Scorer(model.forest, store, self.features, device)
+        self.scorer = Scorer(model.weights, store, self.features, device)
         self.passes = 0  # Completed.
         self.row = 0  # The next of this pass.
         self.known = len(store.accounts)  # At the last step.

@@ -31,7 +31,7 @@ def simulated_lines():
 def save_suspicious_model(folder):
     """The starter model, but past its threshold for any account that has a score."""
     model = Model.load()
-    Model(model.forest, replace(model.card, threshold=0.0)).save(folder)
+    Model(model.weights, replace(model.card, threshold=0.0)).save(folder)
     return folder
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from lurewatch import changing
 from models.horfbot.model import Model
+from models.horfbot.network import Forest
 from streams.keeping.state import StateFolder
 from tests.harness.replays import Crash
 
@@ -12,10 +13,11 @@ from tests.harness.replays import Crash
 def save_rival(folder, name="rival", threshold=0.3):
     """The starter model with its weights shaken, and by default with a lower threshold."""
     model, generator = Model.load(), torch.Generator().manual_seed(0)
+    forest = Forest.of(model.weights)
     with torch.no_grad():
-        for weights in model.forest.parameters():
+        for weights in forest.parameters():
             weights *= 1 + 0.2 * torch.randn(weights.shape, generator=generator)
-    Model(model.forest, replace(model.card, name=name, threshold=threshold)).save(folder)
+    Model(forest.weights(), replace(model.card, name=name, threshold=threshold)).save(folder)
     return Model.load(folder)
 
 

@@ -19,7 +19,7 @@ from tests.references.reading import EVERY, store_of
 from tests.references.sequences import arrivals, batch_of, event, random_event, sequences
 
 CAP = 2
-TOLERANCE = {"float32": 1e-4, "float16": 0.01, "bfloat16": 0.01}
+TOLERANCE = {"float32": 1e-4, "float16": 0.01}
 
 no_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=no_cuda)])
@@ -33,6 +33,11 @@ def plain_model():
 @cache
 def forest_on(device):
     return random_forest(CAP).to(device)
+
+
+@cache
+def weights():
+    return random_forest(CAP).weights()
 
 
 def plain_scores(store, cap=CAP):
@@ -52,7 +57,7 @@ def plain_scores(store, cap=CAP):
 def scorer_after(batches, device, cache_dtype):
     store = GraphStore()
     features = FeatureTable(store)
-    scorer = Scorer(forest_on(device), store, features, torch.device(device), getattr(torch, cache_dtype))
+    scorer = Scorer(weights(), store, features, device, cache_dtype)
     for number, batch in enumerate(batches):
         erased = store.apply(batch_of(batch)).erased
         features.erase(erased)
@@ -101,8 +106,8 @@ def test_the_forest_equals_plain_pyg(device, events):
 
 @on_each_device
 def test_more_accounts_than_one_block_of_the_cpu_holds(device):
-    pairs = np.random.default_rng(0).integers(700, size=(2000, 2)).tolist()
-    events = [event("profile", n, f"u{n}", followers=n, following=n % 40) for n in range(700)]
+    pairs = np.random.default_rng(0).integers(900, size=(2000, 2)).tolist()
+    events = [event("profile", n, f"u{n}", followers=n, following=n % 40) for n in range(900)]
     events += [event(("follow", "like")[n % 2], n, f"u{a}", target=f"u{b}") for n, (a, b) in enumerate(pairs)]
     assert_exact(*scorer_after([events[:300], events[300:]], device, "float32"), 1e-4)
 
@@ -111,7 +116,7 @@ def test_more_accounts_than_one_block_of_the_cpu_holds(device):
 def test_cached_layers_survive_a_snapshot(device, tmp_path):
     store, scorer = scorer_after([[random_event(seed) for seed in range(100)]], device, "float16")
     save(scorer, tmp_path / "scorer.npz")
-    restored = Scorer(forest_on(device), store, FeatureTable(store), torch.device(device))
+    restored = Scorer(weights(), store, FeatureTable(store), device)
     load(restored, tmp_path / "scorer.npz")
     rows = store.accounts.present()
     np.testing.assert_array_equal(restored.votes(rows), scorer.votes(rows))

@@ -1,7 +1,6 @@
 import asyncio
 
 import numpy as np
-import torch
 
 from benchmarks.plain.build import PlainDetector, feed
 from graphstore.store import GraphStore
@@ -23,7 +22,7 @@ def test_the_plain_build_does_the_same_work(tmp_path):
     events = [event for line in recording.read_bytes().splitlines()[:1200] for event in read(line)]
     store = GraphStore()
     store.apply(to_batch(events))
-    scorer = Scorer(forest, store, FeatureTable(store), torch.device("cpu"), torch.float32)
+    scorer = Scorer(forest.weights(), store, FeatureTable(store), "cpu", "float32")
     scorer.score_all()
     # Only the accounts of its last tick are up to date.
     hour = events[-1].at // 3600

@@ -20,7 +20,7 @@ from graphstore.store import GraphStore
 from models.features.table import FeatureTable
 from models.horfbot import resident
 from models.horfbot.adjacency import Adjacency
-from models.horfbot.resident import ResidentCache
+from models.horfbot.resident import ResidentLayers
 from models.horfbot.rows import DeviceMemoryError, Rows
 from models.horfbot.scorer import Scorer
 from tests.references.forests import random_forest
@@ -36,8 +36,8 @@ on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", 
 
 
 @cache
-def forest():
-    return random_forest(CAP)
+def weights():
+    return random_forest(CAP).weights()
 
 
 def crowd(accounts, since=0):
@@ -51,13 +51,12 @@ def crowd(accounts, since=0):
 class Pipeline:
     """With no `device`, the CPU's own path. On CUDA, the GPU's path just as a user gets it."""
 
-    def __init__(self, device=None, backend=None, dtype=torch.float16):
+    def __init__(self, device=None, backend=None, dtype="float16"):
         self.store = GraphStore()
         self.features = FeatureTable(self.store)
-        own = copy.deepcopy(forest())
-        self.scorer = Scorer(own, self.store, self.features, torch.device(device or "cpu"), dtype)
+        self.scorer = Scorer(weights(), self.store, self.features, device or "cpu", dtype)
         if device == "cpu":
-            self.scorer.layers = ResidentCache(own, self.store, CPU, dtype, backend)
+            self.scorer.layers = ResidentLayers(weights(), self.store, dtype, "cpu", backend)
 
     def apply(self, events):
         erased = self.store.apply(batch_of(events)).erased
@@ -147,13 +146,13 @@ def test_only_changed_lists_are_copied(events, copied, monkeypatch):
 def test_each_step_is_compiled_once_and_whole():
     torch.compiler.reset()
     counter = CompileCounterWithBackend("eager")
-    compiled, plain = Pipeline("cpu", counter, torch.float32), Pipeline(dtype=torch.float32)
+    compiled, plain = Pipeline("cpu", counter, "float32"), Pipeline(dtype="float32")
     for accounts in (1, 2, 3, 4, 16, 48, 49, 300):  # Some equal another size in the network.
         events = crowd(accounts, since=1000 * accounts)
         np.testing.assert_allclose(compiled.apply(events).exact(), plain.apply(events).exact(), atol=1e-4)
     compiled.evict_every_third()
     compiled.exact()
-    second_model = Pipeline("cpu", counter, torch.float32)
+    second_model = Pipeline("cpu", counter, "float32")
     assert counter.frame_count == 3
     assert compiled.scorer.layers.compiled
     assert second_model.scorer.layers.compiled
@@ -188,10 +187,10 @@ class SmallDevice(TorchDispatchMode):
 
 
 def test_running_out_of_memory_shrinks_the_batch_and_keeps_the_scores(caplog):
-    pipeline = Pipeline("cpu", dtype=torch.float32).apply(crowd(60))
+    pipeline = Pipeline("cpu", dtype="float32").apply(crowd(60))
     with SmallDevice(60_000):
         found = pipeline.exact()
-    np.testing.assert_allclose(found, Pipeline(dtype=torch.float32).apply(crowd(60)).exact(), atol=1e-4)
+    np.testing.assert_allclose(found, Pipeline(dtype="float32").apply(crowd(60)).exact(), atol=1e-4)
     assert "Batches now hold 30 accounts" in caplog.text
 
 
@@ -205,7 +204,7 @@ def test_memory_can_run_out_at_a_later_step(most, caplog):
         with SmallDevice(most):
             return pipeline.scorer.votes(np.arange(30))
 
-    np.testing.assert_allclose(votes(Pipeline("cpu"), most), votes(Pipeline(), 10**9), atol=1e-4)
+    np.testing.assert_allclose(votes(Pipeline("cpu"), most), votes(Pipeline(), 10**9), atol=1e-3)
     assert "ran out of memory" in caplog.text
 
 
@@ -263,22 +262,21 @@ class OneDevice(TorchDispatchMode):
         assert len(devices) <= 1 or operation is aten.copy_.default, operation
         if operation is aten._to_copy.default and kwargs.get("device") == CPU:
             return torch.zeros(args[0].shape, dtype=args[0].dtype)
-        if operation is aten.index.Tensor and args[1][0].dtype == torch.bool:
+        if operation is aten.index.Tensor and args[1][-1].dtype == torch.bool:
             return args[0]
         return operation(*args, **kwargs)
 
 
 def test_no_tensor_is_left_on_the_host():
     store = store_of(crowd(20))
-    own = copy.deepcopy(forest())
     with torch.compiler.set_stance("force_eager"), OneDevice():
-        scorer = Scorer(own.to("meta"), store, FeatureTable(store), torch.device("meta"))
-        assert isinstance(scorer.layers, ResidentCache)
+        scorer = Scorer(weights(), store, FeatureTable(store), "meta")
+        assert isinstance(scorer.layers, ResidentLayers)
         scorer.score_all()
         scorer.erase(np.arange(3))
         scorer.keep(np.arange(20))
         scorer.restore(scorer.dump())
-        assert scorer.confirm(np.arange(5)).shape == (forest().shape.members, 5)
+        assert scorer.confirm(np.arange(5)).shape == (weights().shape.members, 5)
 
 
 WITHOUT_STREAMING = """

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from sklearn.metrics import roc_auc_score
 
 from models.calibration import calibration_error
@@ -25,12 +24,12 @@ APPROACH = follow(10, "bot", "ann")
 def model():
     """It alerts on nobody, so that only verdicts make bots."""
     starter = Model.load()
-    return Model(starter.forest, Card(name="blind", threshold=2.0, shape=starter.card.shape))
+    return Model(starter.weights, Card(name="blind", threshold=2.0, shape=starter.card.shape))
 
 
 @pytest.fixture
 def detector(model):
-    return Detector(model, torch.device("cpu"))
+    return Detector(model, "cpu")
 
 
 def tick(detector, events, clock=None):

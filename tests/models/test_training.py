@@ -18,7 +18,7 @@ from models.horfbot.disguises import camouflage
 from models.horfbot.fitting import Tracking
 from models.horfbot.graph import Graph
 from models.horfbot.model import Card, Model, ModelError
-from models.horfbot.network import Shape, as_rows
+from models.horfbot.network import Forest, as_rows
 from models.horfbot.objective import contrastive_loss
 from models.horfbot.recipe import Recipe
 from models.horfbot.sampling import Sampler
@@ -26,6 +26,7 @@ from models.horfbot.scorer import Scorer
 from models.horfbot.scoring import predict
 from models.horfbot.training import alert_threshold, learn, new_forest, progress_file, train
 from models.horfbot.variants import VARIANTS
+from models.horfbot.weights import Shape
 from models.learning import Problem
 from streams.enrich import to_batch
 from streams.events import Follow
@@ -241,7 +242,7 @@ def test_the_threshold_passes_only_the_stated_share_of_humans():
 
 @pytest.fixture
 def saved(tmp_path):
-    model = Model(new_forest(noise(50), SMALL).eval(), Card(name="test", threshold=0.7, shape=SMALL))
+    model = Model(new_forest(noise(50), SMALL).weights(), Card(name="test", threshold=0.7, shape=SMALL))
     model.save(tmp_path)
     return model
 
@@ -251,7 +252,7 @@ def test_a_saved_model_loads_as_it_was(saved, tmp_path):
     graph = Graph(noise(9), torch.zeros(9), torch.randint(9, (2, 20)), torch.randint(4, (20,)))
     assert (loaded.card.features, loaded.card.threshold) == (("age_days", "post_rate"), 0.7)
     assert loaded.version == saved.version
-    assert torch.equal(predict(loaded.forest, graph), predict(saved.forest, graph))
+    assert torch.equal(predict(Forest.of(loaded.weights), graph), predict(Forest.of(saved.weights), graph))
 
 
 def card_with(**fields):
@@ -296,8 +297,8 @@ def test_a_model_learns_who_the_neighbours_are_and_serves_as_it_trained(tmp_path
     graph = replace(graph, x=graph.x.index_fill(1, torch.tensor(COLUMN["followers_seen"]), torch.nan))
     train(graph, "test", Recipe(steps=10, taught=0), 0, Tracking())[0].save(tmp_path)
 
-    forest = Model.load(tmp_path).forest
-    scorer = Scorer(forest, store, FeatureTable(store), torch.device("cpu"), torch.float32)
+    forest = Forest.of(Model.load(tmp_path).weights)
+    scorer = Scorer(forest.weights(), store, FeatureTable(store), "cpu", "float32")
     scorer.score_all()
     served = scorer.votes(rows).mean(0)
     assert roc_auc_score(np.arange(100) % 2 == 0, served[300:]) == 1

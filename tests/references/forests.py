@@ -8,7 +8,8 @@ import torch
 from models.features.names import FEATURES
 from models.features.table import FeatureTable
 from models.horfbot.coding import Ramps
-from models.horfbot.network import Forest, Shape
+from models.horfbot.network import Forest
+from models.horfbot.weights import Shape
 from tests.references.reading import store_of
 from tests.references.sequences import random_event
 

@@ -1,7 +1,6 @@
 """Who is warned of, when, and how a warning ends."""
 
 import pytest
-import torch
 
 from models.horfbot.model import Card, Model
 from monitoring.cases import Cases
@@ -26,12 +25,12 @@ OTHER = label(1, "other", "bot")
 def model():
     """It alerts on nobody, so that only verdicts and campaigns make bots."""
     starter = Model.load()
-    return Model(starter.forest, Card(name="blind", threshold=2.0, shape=starter.card.shape))
+    return Model(starter.weights, Card(name="blind", threshold=2.0, shape=starter.card.shape))
 
 
 class Run:
     def __init__(self, model, database):
-        self.detector, self.cases = Detector(model, torch.device("cpu")), Cases(database)
+        self.detector, self.cases = Detector(model, "cpu"), Cases(database)
         self.desk, self.effects = make_desk(database, DetectorView(lambda: self.detector, lambda: True)), []
         self.tick([profile(0, "wary", following=20), *(profile(0, name, **EAGER) for name in ("ann", "bo"))])
 

@@ -7,7 +7,8 @@ import torch
 
 from lurewatch.run import open_pipeline
 from models.horfbot.model import Card, Model
-from models.horfbot.network import Forest, Shape
+from models.horfbot.network import Forest
+from models.horfbot.weights import Shape
 from monitoring.cases import Cases
 from monitoring.database import Database
 from monitoring.journal import Journal
@@ -178,8 +179,10 @@ def test_a_journalled_verdict_applies_at_the_same_tick_after_a_crash(tmp_path, s
 def test_another_model_rescores_a_resumed_state(tmp_path, state):
     torch.manual_seed(0)
     shape = Shape(members=3, width=8)
-    ramps = Model.load().forest.ramps
-    other = Model(Forest(shape, ramps, ramps.token_sizes()), Card(name="other", threshold=1.0, shape=shape))
+    ramps = Forest.of(Model.load().weights).ramps
+    other = Model(
+        Forest(shape, ramps, ramps.token_sizes()).weights(), Card(name="other", threshold=1.0, shape=shape)
+    )
     other.save(tmp_path / "model")
     file = write(tmp_path / "events", simulated_lines()[:400])
 

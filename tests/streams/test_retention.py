@@ -7,7 +7,6 @@ from math import inf
 
 import numpy as np
 import pytest
-import torch
 
 from graphstore.errors import LurewatchError
 from graphstore.forgetting import Horizon, Horizons, Renumbering
@@ -44,7 +43,7 @@ def suspicious(tmp_path_factory):
 
 
 def detector_with(model=None, **bounds):
-    return Detector(Model.load(model) if model else Model.load(), torch.device("cpu"), Retention(**bounds))
+    return Detector(Model.load(model) if model else Model.load(), "cpu", Retention(**bounds))
 
 
 def tick(detector, events, exact=False):

@@ -200,9 +200,7 @@ def test_a_shadow_follows_erasures_and_evictions(world, state, tmp_path, monkeyp
     assert not accounts(state).keys() & set(gone)
     standing = current_standing(StateFolder(state))
     assert standing.tally.evicted > 0
-    fresh = Scorer(
-        world.rival.forest, standing.store, type(standing.features)(standing.store), run.torch.device("cpu")
-    )
+    fresh = Scorer(world.rival.weights, standing.store, type(standing.features)(standing.store), "cpu")
     fresh.score_all()
     np.testing.assert_allclose(standing.findings["shadow_score"], fresh.scores, atol=1e-3)
     assert model_status.status(StateFolder(state))["comparison"]["scored_by_both"] == len(scores(state))

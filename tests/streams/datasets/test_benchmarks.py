@@ -125,7 +125,7 @@ def test_mgtab_keeps_its_own_features(tmp_path):
 @pytest.mark.parametrize("layout", TIMED + UNTIMED + MGTAB)
 def test_each_is_scored_and_no_label_is_an_event(tmp_path, layout):
     dataset = written(tmp_path, layout)
-    scores, _ = score_dataset(dataset, Model.load(STARTER), torch.device("cpu"))
+    scores, _ = score_dataset(dataset, Model.load(STARTER), "cpu")
     assert scores.shape == (len(dataset.accounts),)
     assert ((scores >= 0) & (scores <= 1)).all()
     assert not any(isinstance(event, Label) for event in events(dataset))
