@@ -56,9 +56,11 @@ def _one_by_one(lines: list[bytes], first: int, chunk: Chunk, parsed: Parsed) ->
         except Malformed as error:
             parsed.rejected.append(Rejected(chunk.source, number, str(error)))
             continue
-        if not events or type(events) is Salvaged:
+        if not events:
+            parsed.skipped.append(number)
+        elif type(events) is Salvaged:
             parsed.add(chunk.source, number, events)
-            continue
-        for event in events:  # As `add` does, without the call.
-            add_event(event)
-            add_line(number)
+        else:
+            for event in events:  # As `add` does, without the call.
+                add_event(event)
+                add_line(number)

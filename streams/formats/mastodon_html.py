@@ -40,14 +40,14 @@ def text_and_links(html: str, names: set[str] | None = None) -> tuple[str, list[
     >>> text_and_links('A &amp; <a href="https://a.example/">B</a><br><a class="mention" href="/">@c</a>')
     ('A & B\\n@c', ['https://a.example/'])
     """
-    text, links = text_of(html), dict[str, None]()
+    text = text_of(html)
     if "<a" not in html and "<A" not in html:
         return text, []
-    parts = _ANCHOR.split(html)
+    parts, links = _ANCHOR.split(html), []
     for attributes, following in zip(parts[1::2], parts[2::2], strict=True):
         if (href := _href(attributes)) and not (names and _label(following) in names):
-            links[href] = None
-    return text, list(links)
+            links.append(href)
+    return text, list(dict.fromkeys(links))
 
 
 def _label(following: str) -> str | None:
