@@ -1,5 +1,6 @@
 """A hash index from 64-bit keys to row numbers."""
 
+import threading
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,6 +15,7 @@ ABSENT = -1
 _FULLEST = 0.8
 _SMALL = 1 << 19  # Keys. Up to here, growing seldom is worth more than the room.
 _AHEAD = 256  # Keys whose first slots are fetched together, so that their cache misses overlap.
+_BUILDING = threading.Lock()
 
 
 class KeyIndex(Stored):
@@ -42,7 +44,8 @@ class KeyIndex(Stored):
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         if not len(self._slots):
-            self._make_room(0)
+            with _BUILDING:  # Several readers can be the first at once.
+                self._make_room(0)
         return _probe(self._slots, self.keys, 0, np.ascontiguousarray(keys), False)
 
     def intern(self, keys: np.ndarray) -> np.ndarray:

@@ -35,13 +35,13 @@ class PastCounts(Stored):
         stored = self.accounts["newest"], readings["at"], readings["counts"], readings["older"]
         readings.shrink_to(_note(*stored, count, rows[given], at[given], np.ascontiguousarray(read[given])))
 
-    def as_of(self, rows: np.ndarray, moments: np.ndarray) -> dict[str, np.ndarray]:
-        """Each count's newest reading up to each account's moment; NaN where there is none."""
+    def as_of(self, rows: np.ndarray, moments: np.ndarray) -> np.ndarray:
+        """[accounts, COUNTS]: the newest reading of each up to the account's moment, or NaN."""
         found = np.full((len(rows), len(COUNTS)), np.nan)
         for weeks in self._chains(rows):
             usable = (self.readings["at"][weeks] <= moments)[:, None] & np.isnan(found)
             np.copyto(found, self.readings["counts"][weeks], where=usable)
-        return dict(zip(COUNTS, found.T, strict=True))
+        return found
 
     def erase(self, rows: np.ndarray) -> None:
         for weeks in self._chains(rows):

@@ -173,16 +173,6 @@ class Relation(Stored):
         """When each link was last closed by its key, or NEVER."""
         return self.pasts["closed_at"][self.links["past"][rows]]
 
-    def first_at(self, keys: np.ndarray) -> np.ndarray:
-        """As `made_at`, by key."""
-        return self.made_at(self.index.find(keys))
-
-    def stands(self, keys: np.ndarray) -> np.ndarray:
-        rows = self.index.find(keys)
-        known = rows != ABSENT
-        known[known] = self.links["live"][rows[known]]
-        return known
-
     def _rows(self, keys: np.ndarray) -> np.ndarray:
         rows = self.index.intern(keys)
         self.links.grow_to(len(self.index))

@@ -170,14 +170,14 @@ class GraphStore(Stored):
         """A count that rises whenever an account's neighbours change, short of being renumbered."""
         return self.follows.accounts["changes"][accounts] + self.interactions.accounts["changes"][accounts]
 
+    def follow_rows(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """The link by which each source follows or once followed its target, or ABSENT."""
+        keys = self.accounts.index.keys
+        return self.follows.index.find(mix(keys[source], keys[target]))
+
     def first_followed(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """When each source first followed its target: UNDATED if ever without a time, FOREVER if never."""
-        keys = self.accounts.index.keys
-        return self.follows.first_at(mix(keys[source], keys[target]))
-
-    def is_following(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        keys = self.accounts.index.keys
-        return self.follows.stands(mix(keys[source], keys[target]))
+        return self.follows.made_at(self.follow_rows(source, target))
 
     def _rows(self, keys: np.ndarray, batch: Batch) -> np.ndarray:
         rows = np.full(len(keys), ABSENT)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lurewatch.study.cohort import CLASSES, Cohort
 from lurewatch.study.predicting import LEAST
-from models.features.posting import TRAITS
+from models.features.names import TRAITS
 from models.study.wording import NARROW_TOPICS
 from models.study.wordlists import TOPICS
 

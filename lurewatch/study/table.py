@@ -10,8 +10,7 @@ import numpy as np
 
 from graphstore.batch import STATUSES
 from lurewatch.study.cohort import CLASSES, Cohort, known_columns
-from models.features.names import FEATURES
-from models.features.posting import TRAITS
+from models.features.names import FEATURES, TRAITS
 from streams.tabular.decimals import Decimals
 from streams.tabular.tables import Table, UnreadableTable
 from streams.values import Malformed, read_time

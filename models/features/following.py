@@ -1,58 +1,93 @@
 """Features of how an account follows, unfollows and likes."""
 
 import numpy as np
-from numba import njit
 
 from graphstore.batch import UNDATED
 from graphstore.relation import Relation, Side
 from graphstore.store import ACTIONS_KEPT, GraphStore
-from models.features.rolling import DAY, HOUR, WEEK, busiest, count_where, owners, ratio, summarise
+from models.features.rolling import DAY, HOUR, WEEK, busiest, kernel, median, share
 
 LINKS_READ = 200
 
 
 def following_features(
-    store: GraphStore, rows: np.ndarray, now: np.ndarray, before: np.ndarray
-) -> dict[str, np.ndarray]:
-    since = now - WEEK
-    features: dict[str, np.ndarray] = {}
-    for name, times, spans in (
-        ("follows", store.follow_times, {"hour": HOUR, "day": DAY, "week": WEEK}),
-        ("unfollows", store.unfollow_times, {"hour": HOUR, "day": DAY, "week": WEEK}),
-        ("likes", store.like_times, {"day": DAY}),
-    ):
-        offsets, at, _ = times.newest(rows, ACTIONS_KEPT, before)
-        features |= {f"{name}_{unit}": busiest(offsets, at, since, span) for unit, span in spans.items()}
+    store: GraphStore, rows: np.ndarray, now: np.ndarray, before: np.ndarray, out: np.ndarray
+) -> None:
+    kinds = store.follow_times, store.unfollow_times, store.like_times
+    _rates(*(times.newest(rows, ACTIONS_KEPT, before)[:2] for times in kinds), now, out)
+    follows, sides = store.follows, []
+    for side in Side:
+        offsets, at, links = follows.newest(rows, side, LINKS_READ, before)
+        source, target = follows.links["ends"][links].T
+        back = store.follow_rows(target, source)
+        seen = _standing(follows, rows, side, before, offsets[1:] - offsets[:-1])
+        sides.append((offsets, at, follows.made_at(links), follows.made_at(back), back, seen))
+    _returns(sides[Side.OUT], sides[Side.IN], follows.links["live"], now, before, out)
 
-    seen = {}
-    for side, name in ((Side.IN, "follow_back_share"), (Side.OUT, "followed_back_share")):
-        offsets, at, links = store.follows.newest(rows, side, LINKS_READ, before)
-        owner, (source, target) = owners(offsets), store.follows.links["ends"][links].T
-        made_at, returned_at = store.follows.made_at(links), store.first_followed(target, source)
-        first = (made_at != UNDATED) & (returned_at > made_at)
-        returned = first & (returned_at < before[owner])
-        features[name] = ratio(count_where(offsets, returned), count_where(offsets, first))
-        seen[side] = _standing(store.follows, rows, side, before, np.diff(offsets))
-        if side == Side.IN:
-            features["follow_back_delay"] = summarise(offsets, returned_at - made_at, returned)[0]
-            dated = at != UNDATED
-            recent = count_where(offsets, dated & (at > since[owner]))
-            features["new_followers_week"] = np.where(count_where(offsets, dated) > 0, recent, np.nan)
-        else:
-            mutual = returned_at < before[owner]
-            mutual[mutual] = store.is_following(target[mutual], source[mutual])
-            features["mutual_share"] = ratio(count_where(offsets, mutual), np.diff(offsets))
 
-    in_graph = seen[Side.IN] + seen[Side.OUT] > 0
-    features["followers_seen"] = np.where(in_graph, seen[Side.IN], np.nan)
-    features["following_seen"] = np.where(in_graph, seen[Side.OUT], np.nan)
-    return features
+@kernel
+def _rates(follows: tuple, unfollows: tuple, likes: tuple, now: np.ndarray, out: np.ndarray) -> None:
+    """Each kind of action comes as offsets and times."""
+    for i in range(len(out)):
+        own, since = out[i], now[i] - WEEK
+        at = follows[1][follows[0][i] : follows[0][i + 1]]
+        own.follows_hour, own.follows_day = busiest(at, since, HOUR), busiest(at, since, DAY)
+        own.follows_week = busiest(at, since, WEEK)
+        at = unfollows[1][unfollows[0][i] : unfollows[0][i + 1]]
+        own.unfollows_hour, own.unfollows_day = busiest(at, since, HOUR), busiest(at, since, DAY)
+        own.unfollows_week = busiest(at, since, WEEK)
+        own.likes_day = busiest(likes[1][likes[0][i] : likes[0][i + 1]], since, DAY)
+
+
+@kernel
+def _returns(
+    made: tuple, got: tuple, live: np.ndarray, now: np.ndarray, before: np.ndarray, out: np.ndarray
+) -> None:
+    delays, zeros = np.empty(LINKS_READ), np.zeros(LINKS_READ, np.int64)
+    for i in range(len(out)):
+        own, mutual, dated, recent = out[i], 0, 0, 0
+        offsets, _, made_at, returned_at, back, following = made
+        own.followed_back_share = _returned(
+            made_at, returned_at, offsets[i], offsets[i + 1], before[i], delays
+        )[0]
+        for j in range(offsets[i], offsets[i + 1]):
+            mutual += returned_at[j] < before[i] and live[back[j]]
+        own.mutual_share = share(mutual, offsets[i + 1] - offsets[i], 1)
+
+        offsets, at, made_at, returned_at, _, followers = got
+        own.follow_back_share, count = _returned(
+            made_at, returned_at, offsets[i], offsets[i + 1], before[i], delays
+        )
+        own.follow_back_delay = median(delays[:count], zeros)
+        for j in range(offsets[i], offsets[i + 1]):
+            dated += at[j] != UNDATED
+            recent += at[j] != UNDATED and at[j] > now[i] - WEEK
+        own.new_followers_week = recent if dated else np.nan
+        in_graph = followers[i] + following[i] > 0
+        own.followers_seen = followers[i] if in_graph else np.nan
+        own.following_seen = following[i] if in_graph else np.nan
+
+
+@kernel
+def _returned(
+    made_at: np.ndarray, returned_at: np.ndarray, start: int, stop: int, before: float, delays: np.ndarray
+) -> tuple[float, int]:
+    """Of the follows that came first, the share and the number returned. It fills in their delays."""
+    first = returned = 0
+    for j in range(start, stop):
+        if made_at[j] != UNDATED and returned_at[j] > made_at[j]:
+            delays[returned] = returned_at[j] - made_at[j]
+            first += 1
+            returned += returned_at[j] < before
+    return share(returned, first, 1), returned
 
 
 def _standing(
     follows: Relation, rows: np.ndarray, side: Side, before: np.ndarray, read: np.ndarray
 ) -> np.ndarray:
     """Standing follows older than `before`. A long list is read in full only for the past, and only once."""
+    if read.max(initial=0) < LINKS_READ:
+        return read
     degree = follows.accounts["degree"][rows, side]
     count = np.where(read < LINKS_READ, read, degree)
     if len(past := np.flatnonzero((read == LINKS_READ) & (before < np.inf))):
@@ -62,7 +97,7 @@ def _standing(
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_older(offsets: np.ndarray, at: np.ndarray, lists: np.ndarray, before: np.ndarray) -> np.ndarray:
     counts = np.empty(len(lists), np.int64)
     for i, own in enumerate(lists):

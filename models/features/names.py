@@ -1,5 +1,7 @@
 """The features, in column order. docs/features.md defines each."""
 
+import numpy as np
+
 PAPER_GROUPS = {
     "identity": (
         "age_days geo_enabled bio_length bio_special_count bio_special_ratio has_avatar handle_length"
@@ -39,6 +41,12 @@ STREAM_GROUPS = {
 GROUPS = {group: tuple(names.split()) for group, names in (PAPER_GROUPS | STREAM_GROUPS).items()}
 FEATURES = tuple(name for names in GROUPS.values() for name in names)
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
+
+RECORD = np.dtype([(name, np.float32) for name in FEATURES], align=True)
+"""A row of features, so that compiled loops can set them by name."""
+
+TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
+"""What `dominant_trait` counts through."""
 
 PROFILE_FEATURES = (
     *GROUPS["identity"],

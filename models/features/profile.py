@@ -6,8 +6,8 @@ import numpy as np
 from rapidfuzz.distance import Jaro
 
 from graphstore.accounts import Accounts
-from graphstore.batch import TEXTS
-from models.features.rolling import DAY
+from graphstore.batch import FACTS, TEXTS
+from models.features.rolling import DAY, kernel
 
 WORDING_FEATURES = (
     "bio_length",
@@ -21,6 +21,7 @@ WORDING_FEATURES = (
     "has_url",
 )
 
+_FACTS = np.dtype([(name, np.float64) for name in FACTS], align=True)
 _SPECIAL = re.compile(r"[^\w\s]|_")
 _HOST = re.compile(r"(?<=.)(\.bsky\.social|@[\w-]+(\.[\w-]+)+)$")  # The user did not choose this part.
 _DIGIT = re.compile(r"\d")
@@ -50,26 +51,26 @@ def _describe(handle: str | None, name: str | None, bio: str | None, url: str | 
     )
 
 
-def count_features(facts: dict[str, np.ndarray], now: np.ndarray) -> dict[str, np.ndarray]:
-    """Those that come from the profile's numbers, and from its age at `now`."""
-    age = np.maximum(now - facts["created_at"], 0) / DAY
-    age_when_counted = np.maximum(np.fmax(now, facts["counted_at"]) - facts["created_at"], 0) / DAY
-    days, posts = np.maximum(age_when_counted, 1), np.maximum(facts["posts"], 1)
-    return {
-        "age_days": age,
-        "geo_enabled": facts["geo_enabled"],
-        "has_avatar": 1 - facts["default_avatar"],
-        "follower_rate": facts["followers"] / days,
-        "following_rate": facts["following"] / days,
-        "follower_ratio": facts["followers"] / np.maximum(facts["following"], 1),
-        "followers": facts["followers"],
-        "following": facts["following"],
-        "lifetime_posts": facts["posts"],
-        "lifetime_likes": facts["likes"],
-        "listed": facts["listed"],
-        "verified": facts["verified"],
-        "lifetime_post_rate": facts["posts"] / days,
-        "lifetime_like_rate": facts["likes"] / days,
-        "likes_per_post": facts["likes"] / posts,
-        "followers_per_post": facts["followers"] / posts,
-    }
+def count_features(facts: np.ndarray, now: np.ndarray, out: np.ndarray) -> None:
+    """Those that come from the profile's numbers, [accounts, FACTS], and from its age at `now`."""
+    _count(facts.view(_FACTS).reshape(-1), now, out)
+
+
+@kernel
+def _count(facts: np.ndarray, now: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        known, own = facts[i], out[i]
+        days = np.maximum((np.fmax(now[i], known.counted_at) - known.created_at) / DAY, 1)
+        posts = np.maximum(known.posts, 1)
+        own.age_days = np.maximum(now[i] - known.created_at, 0) / DAY
+        own.geo_enabled, own.has_avatar, own.verified = (
+            known.geo_enabled,
+            1 - known.default_avatar,
+            known.verified,
+        )
+        own.followers, own.following, own.listed = known.followers, known.following, known.listed
+        own.follower_rate, own.following_rate = known.followers / days, known.following / days
+        own.follower_ratio = known.followers / np.maximum(known.following, 1)
+        own.lifetime_posts, own.lifetime_likes = known.posts, known.likes
+        own.lifetime_post_rate, own.lifetime_like_rate = known.posts / days, known.likes / days
+        own.likes_per_post, own.followers_per_post = known.likes / posts, known.followers / posts

@@ -1,16 +1,18 @@
-"""Small kernels over several accounts' lists at once. Times are newest first."""
+"""What the features' compiled loops share. Times are newest first."""
 
 import numpy as np
 from numba import njit
 
 from graphstore.ordering import sort_pairs
 
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+
 HOUR = 3600.0
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def owners(offsets: np.ndarray) -> np.ndarray:
     """For each element, the list that it is in."""
     found = np.empty(offsets[-1] - offsets[0], np.int64)
@@ -19,7 +21,7 @@ def owners(offsets: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def count_where(offsets: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     counts = np.zeros(len(offsets) - 1, np.int64)
     for i in range(len(counts)):
@@ -33,44 +35,39 @@ def ratio(part: np.ndarray, whole: np.ndarray, least: int = 1) -> np.ndarray:
     return part / np.where(whole >= least, whole, np.nan)
 
 
-@njit(cache=True, nogil=True)
-def busiest(offsets: np.ndarray, at: np.ndarray, since: np.ndarray, span: float) -> np.ndarray:
-    """The most times later than `since` that lie less than `span` apart; unknown for an empty list."""
-    most = np.empty(len(since))
-    for i in range(len(since)):
-        newest, best = offsets[i], 0
-        for j in range(offsets[i], offsets[i + 1]):
-            if at[j] <= since[i]:
-                break
-            while at[newest] - at[j] >= span:
-                newest += 1
-            best = max(best, j - newest + 1)
-        most[i] = best if offsets[i + 1] > offsets[i] else np.nan
-    return most
+@kernel
+def share(part: float, whole: float, least: float) -> float:
+    """`ratio`, of two numbers."""
+    return part / whole if whole >= least else np.nan
 
 
-@njit(cache=True, nogil=True)
-def _summarise(offsets: np.ndarray, values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    found = np.empty((3, len(offsets) - 1))
-    room, ties = np.empty(len(values)), np.zeros(len(values), np.int64)
-    for i in range(len(offsets) - 1):
-        size = 0
-        for j in range(offsets[i], offsets[i + 1]):
-            room[size] = values[j]
-            size += chosen[j]
-        own = room[:size]
-        if size > 1:
-            sort_pairs(own, ties[:size])
-        distinct = run = longest = 0
-        for j in range(size):
-            run = run + 1 if j > 0 and own[j] == own[j - 1] else 1
-            distinct += run == 1
-            longest = max(longest, run)
-        found[0, i] = (own[(size - 1) // 2] + own[size // 2]) / 2 if size else np.nan
-        found[1, i], found[2, i] = distinct, longest
-    return found
+@kernel
+def busiest(at: np.ndarray, since: float, span: float) -> float:
+    """The most times later than `since` that lie less than `span` apart; unknown with no times."""
+    newest = most = 0
+    for j in range(len(at)):
+        if at[j] <= since:
+            break
+        while at[newest] - at[j] >= span:
+            newest += 1
+        most = max(most, j - newest + 1)
+    return most if len(at) else np.nan
 
 
-def summarise(offsets: np.ndarray, values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Of each list's chosen values, as rows: the median, the number distinct, the count of the commonest."""
-    return _summarise(offsets, values.astype(np.float64, copy=False), chosen)
+@kernel
+def median(values: np.ndarray, zeros: np.ndarray) -> float:
+    """It sorts the values. `zeros` is as long, or longer."""
+    sort_pairs(values, zeros)
+    return (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2 if len(values) else np.nan
+
+
+@kernel
+def variety(values: np.ndarray, zeros: np.ndarray) -> tuple[int, int]:
+    """How many are distinct, and how often the commonest occurs. It sorts them, as `median` does."""
+    sort_pairs(values, zeros)
+    distinct = run = longest = 0
+    for j in range(len(values)):
+        run = run + 1 if j > 0 and values[j] == values[j - 1] else 1
+        distinct += run == 1
+        longest = max(longest, run)
+    return distinct, longest

@@ -3,17 +3,21 @@
 import numpy as np
 
 from graphstore.batch import FACTS
+from graphstore.past_counts import COUNTS
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
 from graphstore.table import Table
+from models.cores import on_all_cores
+from models.features.content import content_features
 from models.features.following import following_features
-from models.features.names import COLUMN, FEATURES, PROFILE_FEATURES
-from models.features.posting import posting_features
+from models.features.names import COLUMN, FEATURES, PROFILE_FEATURES, RECORD
 from models.features.profile import WORDING_FEATURES, count_features, wording_features
+from models.features.rhythm import rhythm_features
+from models.features.style import style_features
 
 _WORDING = np.array([COLUMN[name] for name in WORDING_FEATURES])
 _PROFILE = np.array([COLUMN[name] for name in PROFILE_FEATURES])
-_BLOCK = 8192  # Bounds the memory of a refresh.
+_COUNTS = [FACTS.index(name) for name in COUNTS]
 
 
 class FeatureTable(Stored):
@@ -40,10 +44,9 @@ class FeatureTable(Stored):
         stale = rows[changes != self.table["changes"][rows]]
         profiles = store.accounts.table["profiles"][stale]
         reworded = stale[profiles != self.table["profiles"][stale]]
-        values[np.ix_(reworded, _WORDING)] = wording_features(store.accounts, reworded)
-        for start in range(0, len(stale), _BLOCK):
-            block = stale[start : start + _BLOCK]
-            values[block] = self._compute(block, np.full(len(block), np.inf), values[block])
+        if len(reworded):
+            values[np.ix_(reworded, _WORDING)] = wording_features(store.accounts, reworded)
+        values[stale] = self._compute(stale, np.full(len(stale), np.inf), values[stale])
         self.table["changes"][rows] = changes
         self.table["profiles"][stale] = profiles
         return values[rows]
@@ -61,9 +64,10 @@ class FeatureTable(Stored):
         """
         values, accounts = self.values[rows], self._store.accounts
         reworded = np.flatnonzero(accounts.table["profiles"][rows] != self.table["profiles"][rows])
-        values[np.ix_(reworded, _WORDING)] = wording_features(accounts, rows[reworded])
+        if len(reworded):
+            values[np.ix_(reworded, _WORDING)] = wording_features(accounts, rows[reworded])
         values = self._compute(rows, moments, values)
-        values[np.ix_(np.flatnonzero(accounts.table["described_at"][rows] > moments), _PROFILE)] = np.nan
+        values[np.flatnonzero(accounts.table["described_at"][rows] > moments)[:, None], _PROFILE] = np.nan
         return values
 
     def erase(self, rows: np.ndarray) -> None:
@@ -71,16 +75,20 @@ class FeatureTable(Stored):
         self.table.blank(rows)
 
     def _compute(self, rows: np.ndarray, before: np.ndarray, values: np.ndarray) -> np.ndarray:
-        store = self._store
-        now = np.where(before < np.inf, before, store.accounts.table["last_seen"][rows])
-        facts = dict(zip(FACTS, store.accounts.table["facts"][rows].T, strict=True))
-        if (past := before < np.inf).any():
-            then = store.accounts.past_counts.as_of(rows, before)
-            facts |= {name: np.where(past, counts, facts[name]) for name, counts in then.items()}
-        features = (
-            count_features(facts, now)
-            | posting_features(store.posts, rows, now, before)
-            | following_features(store, rows, now, before)
-        )
-        values[:, [COLUMN[name] for name in features]] = np.array(list(features.values()), np.float32).T
+        """Fills in all but the wording of profiles."""
+        records = values.view(RECORD).reshape(-1)
+        on_all_cores(lambda block: self._fill(rows[block], before[block], records[block]), len(rows))
         return values
+
+    def _fill(self, rows: np.ndarray, before: np.ndarray, out: np.ndarray) -> None:
+        store, accounts = self._store, self._store.accounts
+        now, facts = accounts.table["last_seen"][rows], accounts.table["facts"][rows]
+        if len(past := np.flatnonzero(before < np.inf)):
+            now[past] = before[past]
+            facts[past[:, None], _COUNTS] = accounts.past_counts.as_of(rows[past], before[past])
+        count_features(facts, now, out)
+        window = store.posts.window(rows, before)
+        content_features(store.posts, window, out)
+        style_features(store.posts, window, out)
+        rhythm_features(store.posts, window, now, out)
+        following_features(store, rows, now, before, out)

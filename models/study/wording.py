@@ -8,7 +8,7 @@ from scipy import sparse
 
 from graphstore.batch import SIGNALS
 from graphstore.posts import Posts
-from models.features.posting import TRAITS
+from models.features.names import TRAITS
 from models.features.rolling import owners, ratio
 from models.study.wordlists import FUNCTION_WORDS, PSYCHOLOGICAL, TOPICS
 from models.text.tokens import keys_of, tokenise
