@@ -84,7 +84,9 @@ def resident_bytes(pid: int) -> int:
     """Of a process and its workers, or 0 if one has just ended."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+        own, *workers = (each.memory_info() for each in (process, *process.children(recursive=True)))
+        # Until it starts its own program, a child reports its parent's very memory.
+        return own.rss + sum(worker.rss for worker in workers if worker != own)
     return 0
 
 

@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from benchmarks.inputs import EVENTS_AN_ACCOUNT, SEED, data_set, shared, warm_up
+from benchmarks.inputs import EVENTS_AN_ACCOUNT, SEED, data_set, shared, usual_world, warm_up
 from benchmarks.measuring import cost_of, lurewatch_command, print_header, print_row
 from benchmarks.speed import floors
 from benchmarks.speed.broker import NO_BROKER, own_broker
-from benchmarks.speed.floors import PYTHON, SKLEARN, TORCH, Floor
+from benchmarks.speed.floors import NUMBA, PYTHON, SKLEARN, TORCH, Floor
 from streams.keeping.state import StateFolder
 from tests.harness.broker import Broker
 
@@ -51,11 +51,11 @@ class Bench:
         return StateFolder(self.folder / "run")
 
     def checkpoint(self) -> Floor:
-        return floors.arrays(self.state.checkpoints()[0])
+        return floors.read(self.state.checkpoints()[0])
 
 
 def recordings(bench: Bench) -> None:
-    rewrite, replay = floors.rewrite(bench.recording), TORCH.then(floors.loads(bench.recording))
+    rewrite, replay = floors.rewrite(usual_world(bench.events)), NUMBA.then(floors.loads(bench.recording))
     bench.time("--help", PYTHON)
     bench.time(f"simulate {bench.size} --bot-share 0.15 --out events.jsonl --truth truth.jsonl", rewrite)
     bench.time("simulate --into events.jsonl --attack repost_ring --out planted.jsonl", rewrite)
@@ -68,7 +68,7 @@ def kafka(bench: Bench, broker: Broker | None) -> None:
     if not broker:
         print_row("`publish` and `watch`", f"skipped: {NO_BROKER}")
         return
-    url, replay = broker.url(broker.new_topic(1)), TORCH.then(floors.loads(bench.recording))
+    url, replay = broker.url(broker.new_topic(1)), NUMBA.then(floors.loads(bench.recording))
     bench.time(f"publish events.jsonl --to {url}", floors.produce(bench.recording, broker.address))
     bench.time(f"watch {url} --state live --stop-at-end --no-serve", replay)
 
@@ -83,8 +83,8 @@ def states(bench: Bench) -> None:
     )
     (bench.folder / "verdicts.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in verdicts))
 
-    bench.time("replay verdicts.jsonl --state run", TORCH.then(bench.checkpoint()))
-    bench.time("serve --state run --port 0", TORCH.then(bench.checkpoint()), until=READY)
+    bench.time("replay verdicts.jsonl --state run", NUMBA.then(bench.checkpoint()))
+    bench.time("serve --state run --port 0", NUMBA.then(bench.checkpoint()), until=READY)
     for what in ("accounts", "features --format csv", "targets", "follows", "follows --format graphml"):
         bench.time(f"export {what} --state run", bench.checkpoint())
     alerts, copy = floors.query(bench.state.database), floors.copy(bench.state.path)
@@ -92,7 +92,7 @@ def states(bench: Bench) -> None:
         bench.time(f"export {what} --state run", alerts)
     bench.time("study --state run --per-class 50 --out study.html", SKLEARN.then(bench.checkpoint()))
     bench.time("backup --state run --out copy", copy)
-    bench.time(f"erase {bots[0]['account']} --state copy", TORCH.then(copy))
+    bench.time(f"erase {bots[0]['account']} --state copy", NUMBA.then(copy))
     bench.time("diff run copy", alerts, statuses=(0, 1))
     for line in ("add ada", "list", "remove ada"):
         bench.time(f"user {line} --state run", alerts)
@@ -103,12 +103,11 @@ def models(bench: Bench) -> None:
     labelled.symlink_to(shared(data_set, bench.events // 10, bench.events, SEED))
     profiles.mkdir()
     shutil.copy(labelled / "accounts.csv", profiles)
-    bench.time("score labelled", TORCH.then(floors.rows(labelled)))
+    bench.time("score labelled", NUMBA.then(floors.rows(labelled)))
     bench.time("train labelled --steps 20 --out model", TORCH.then(floors.rows(labelled)))
     bench.time("train --state run --steps 20 --out further", TORCH.then(bench.checkpoint()))
     bench.time("evaluate profiles --models horfbot,sgbot --runs 1", TORCH.then(floors.rows(profiles)))
-    bench.time("model shadow model --state run", TORCH)
-    for line in ("status", "promote", "rollback"):
+    for line in ("shadow model", "status", "promote", "rollback"):
         bench.time(f"model {line} --state run", floors.query(bench.state.database))
 
 

@@ -21,6 +21,7 @@ def cost(floor: Floor) -> Cost:
 
 
 PYTHON = Floor("python", "pass")
+NUMBA = Floor("import numba", "import numba")
 TORCH = Floor("import torch", "import torch")
 SKLEARN = Floor("import sklearn", "import sklearn.ensemble")
 
@@ -39,8 +40,8 @@ def rows(folder: object) -> Floor:
     return Floor("csv.DictReader", f"{tables}\n for row in csv.DictReader(path.open()): pass")
 
 
-def arrays(checkpoint: object) -> Floor:
-    return Floor("numpy.load", f"import numpy\ndict(numpy.load({str(checkpoint)!r}))")
+def read(checkpoint: object) -> Floor:
+    return Floor("numpy.fromfile", f"import numpy\nnumpy.fromfile({str(checkpoint)!r}, 'u1')")
 
 
 def query(database: object) -> Floor:

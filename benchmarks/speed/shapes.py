@@ -46,7 +46,8 @@ def main(
         floor = cpu_seconds(load_lines, recording)
         cost = cost_of(lurewatch_command("replay", recording, "--device", device))
         seconds[shape] = cost.seconds
-        times = f"{floor:.2f}", f"{cost.seconds:.1f}", f"1/{cost.seconds / floor:,.1f}"
+        ratio = f"1/{cost.seconds / floor:,.1f}" if floor >= 0.01 else ""
+        times = f"{floor:.2f}", f"{cost.seconds:.1f}", ratio
         print_row(shape, f"{lines:,}", *times, f"{cost.cpu_seconds:.1f}", f"{cost.peak / 1e9:.2f}")
     if {"hourly", "one event"} <= seconds.keys():
         print(f"\nA tick of one event: {1000 * (seconds['hourly'] - seconds['one event']) / TICKS:.1f} ms")
