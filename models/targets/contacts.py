@@ -7,7 +7,7 @@ import numpy as np
 from graphstore.batch import UNDATED, mix
 from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
-from graphstore.relation import FOREVER
+from graphstore.relation import FOREVER, Side
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
 from graphstore.table import NEVER, Table
@@ -71,12 +71,16 @@ class Contacts(Stored):
         """Take in the known bots and the links just opened."""
         store = self._store
         self.accounts.grow_to(len(known))
-        found = np.flatnonzero(known & ~self.known)
-        cleared = self.known & ~known
-        self.retracted |= bool(cleared.any())
-        self._take_lessons_back(cleared)
-        self.known[:] = known
-        if not (cleared.any() or len(found) or (known.any() and len(follows) + len(interactions))):
+        changed = np.flatnonzero(known != self.known)
+        found, cleared = changed[known[changed]], changed[~known[changed]]
+        if len(cleared):
+            self.retracted = True
+            self._take_lessons_back(self.known & ~known)
+        self.known[changed] = known[changed]
+        follows = follows[known[store.follows.links["ends"][follows]].any(1)]
+        interactions = interactions[known[store.interactions.links["ends"][interactions, Side.IN]]]
+        if not len(changed) + len(follows):
+            self._note_answers(interactions)
             return
 
         ends = store.follows.links["ends"][np.concatenate([follows, store.follows.history(found)])]
@@ -95,7 +99,7 @@ class Contacts(Stored):
         self._note_answers(np.concatenate([interactions, earlier]))
         np.minimum.at(self.pairs["followed_at"], rows, store.first_followed(person, bot))
         self.news = np.union1d(self.news, rows)
-        if cleared.any():
+        if len(cleared):
             self._note_all_trapped()
         else:
             np.minimum.at(self.accounts["trapped_at"], person, self.pairs["followed_at"][rows])
@@ -201,7 +205,8 @@ class Contacts(Stored):
         """
         pairs, taught_at = self.pairs, self.accounts["taught_at"]
         rows = np.flatnonzero(~pairs["taught"] & (self.began_at(slice(None)) + self._waiting <= clock))
-        rows = rows[self.counted(rows)]
+        if not len(rows := rows[self.counted(rows)]):
+            return rows
         pairs["taught"][rows] = True
         rows = rows[
             (self.outcomes(rows, clock) != TargetClass.NONE) & (self.began_at(rows) >= clock - LOOK_BACK)
@@ -217,8 +222,6 @@ class Contacts(Stored):
 
     def _take_lessons_back(self, cleared: np.ndarray) -> None:
         """A cleared bot's pairs may teach again if it is found again, and its people may teach meanwhile."""
-        if not cleared.any():
-            return
         pairs, taught_at = self.pairs, self.accounts["taught_at"]
         rows = np.flatnonzero(pairs["taught"] & cleared[pairs["bot"]])
         pairs["taught"][rows] = False
@@ -226,6 +229,8 @@ class Contacts(Stored):
         taught_at[person[taught_at[person] == self.began_at(rows)]] = NEVER
 
     def _note_answers(self, interactions: np.ndarray) -> None:
+        if not len(interactions):
+            return
         links = self._store.interactions.links
         person, bot = links["ends"][interactions].T
         to_bot = self.known[bot] & (bot != ABSENT)

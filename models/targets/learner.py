@@ -27,6 +27,7 @@ class Learner(Stored):
         self.latest, self.weights = np.zeros((2, width + 1))  # The last of each is the intercept.
         self.calibration = np.array([1.0, 0.0])  # A factor and a constant for the log-odds.
         self.count = self.positive = self.since_drift = self.drifts = 0
+        self.learned = False  # Has it beaten the base rate on unseen examples, by more than luck would?
         # As predicted before each example was learned.
         self.recent = Table(
             log_odds=np.float32(0), chance=np.float32(0), base=np.float32(0), y=np.bool_(False)
@@ -36,24 +37,18 @@ class Learner(Stored):
     def base_rate(self) -> float:
         return (self.positive + 1) / (self.count + 2)
 
-    @property
-    def learned(self) -> bool:
-        """Has it beaten the base rate on examples that it had not yet seen, by more than luck would?"""
-        if self.count < LEAST_EXAMPLES:
-            return False
-        recent = self.recent
-        gains = log_losses(recent["base"], recent["y"]) - log_losses(recent["chance"], recent["y"])
-        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
-
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         return expit(self.calibration[0] * self._log_odds(inputs) + self.calibration[1])
 
     def learn(self, inputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Returns what it predicted for each example before learning it."""
         parts = [slice(start, start + _STRIDE) for start in range(0, len(y), _STRIDE)]
-        return np.concatenate(
-            [np.empty(0), *(self._test_then_train(inputs[part], y[part]) for part in parts)]
-        )
+        chances = [self._test_then_train(inputs[part], y[part]) for part in parts]
+        if self.count >= LEAST_EXAMPLES:
+            recent = self.recent
+            gains = log_losses(recent["base"], recent["y"]) - log_losses(recent["chance"], recent["y"])
+            self.learned = bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+        return np.concatenate([np.empty(0), *chances])
 
     def _test_then_train(self, inputs: np.ndarray, y: np.ndarray) -> np.ndarray:
         chances, checks = self.predict(inputs), self.count // (4 * _STRIDE)

@@ -65,7 +65,8 @@ class Detector(Standing):
         with self.held_still():
             applied = self.absorb(batch)
             self.scorer.grow()
-            for table in (self.suspicion.table, self.campaigning.accounts, self.forewarning.people):
+            people = self.protection.people, self.forewarning.people
+            for table in (self.suspicion.table, self.campaigning.accounts, *people):
                 table.grow_to(len(accounts))
             if len(applied.erased):
                 self.scorer.erase(applied.erased)
@@ -83,7 +84,7 @@ class Detector(Standing):
         if len(applied.labelled):
             self.suspicion.excuse(applied.labelled)
             self.forewarning.approaches.note_members(applied.labelled)
-            self.protection.assess(applied.labelled, self.features.values[applied.labelled])
+            self.protection.assess(applied.labelled)
             effects.labels |= {accounts.name(row): accounts.label(row) or "none" for row in applied.labelled}
         for row in applied.status_changed.tolist():
             effects.active[accounts.name(row)] = accounts.status(row) == "active"
@@ -109,10 +110,14 @@ class Detector(Standing):
             effects.alerts += self.suspicion.alerts(rows, self.scorer, self.model_version, exact)
         self.suspicion.note_scores(rows)
 
-        self.meet_bots(*np.empty((2, 0), np.int64))
+        if anew or effects.alerts:
+            self.meet_bots(*np.empty((2, 0), np.int64))
         with self.held_still():  # Pages read the running score.
             self.protection.learn()
-        self.protection.assess(rows, self.features.values[rows])
+        if exact or anew:
+            self.protection.assess(rows)
+        else:
+            self.protection.note_rescored(rows, self.scorer.table["judgeable"][rows])
         effects.campaigns, effects.dissolved = self.campaigning.tick(
             self.now, findings["bot_score"], self.witness.threshold, exact
         )
@@ -168,7 +173,7 @@ class Detector(Standing):
             self.store.keep(accounts, horizons)
             for part in (self.features.table, self.findings, self.scorer, self.suspicion.table):
                 part.keep(accounts.kept)
-            self.protection.keep(self.contacts.keep(accounts, horizons.traces))
+            self.protection.keep(accounts, self.contacts.keep(accounts, horizons.traces))
             self.campaigning.keep(accounts)
             self.forewarning.keep(accounts)
             if self.shadow:
@@ -233,4 +238,4 @@ class Detector(Standing):
         if exact:  # Those that stay have lost neighbours.
             rows = self.scorer.score_all()
             self.findings["bot_score"][:] = self.scorer.scores
-            self.protection.assess(rows, self.features.values[rows])
+            self.protection.assess(rows)

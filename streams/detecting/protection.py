@@ -4,25 +4,29 @@ import numpy as np
 
 from graphstore.forgetting import Renumbering
 from graphstore.snapshot import Stored
+from graphstore.table import Table
+from models.cores import on_all_cores
 from models.evidence import enough_evidence
 from models.targets.inputs import inputs_of
 from models.targets.susceptibility import Susceptibility
 from streams.detecting.standing import Standing
 
-_AT_ONCE = 16_384  # People. Each takes some kilobytes while their history is read.
+REASSESS_EVERY = 10  # Ticks. A warning does not wait for this: each approach is weighed as it comes.
 
 
 class Protection(Stored):
     def __init__(self, standing: Standing) -> None:
         self._standing = standing
         self.susceptibility = Susceptibility()
+        self.people = Table(outdated=np.bool_(False))
 
     def forget_erased(self) -> None:
         model = self.susceptibility
         model.drop(self._standing.contacts.erased(model.examples["pair"]), relearn=False)
 
-    def keep(self, pairs: Renumbering) -> None:
+    def keep(self, accounts: Renumbering, pairs: Renumbering) -> None:
         """An example goes with its pair, since no erasure could find it after that. Its lesson stays."""
+        self.people.keep(accounts.kept)
         model = self.susceptibility
         model.drop(~pairs.stays[model.examples["pair"]], relearn=False)
         model.examples["pair"][:] = pairs(model.examples["pair"])
@@ -37,16 +41,28 @@ class Protection(Stored):
             inputs, usable = self.approach_inputs(person, bot, contacts.began_at(pairs))
             model.learn(pairs[usable], inputs[usable], contacts.outcomes_in_time(pairs[usable]))
 
-    def assess(self, rows: np.ndarray, x: np.ndarray) -> None:
-        for start in range(0, len(rows), _AT_ONCE):
-            self._assess(rows[start : start + _AT_ONCE], x[start : start + _AT_ONCE])
+    def note_rescored(self, rows: np.ndarray, judgeable: np.ndarray) -> None:
+        """A susceptibility comes and goes at once. One that may only have moved waits its turn."""
+        standing, outdated = self._standing, self.people["outdated"]
+        outdated[rows] = True
+        if standing.ticks % REASSESS_EVERY == 0:
+            self.assess(np.flatnonzero(outdated & ~standing.store.accounts.table["erased"]))
+        else:
+            person = judgeable & ~standing.contacts.known[rows]
+            self.assess(rows[person == np.isnan(standing.findings["susceptibility"][rows])])
 
-    def _assess(self, rows: np.ndarray, x: np.ndarray) -> None:
+    def assess(self, rows: np.ndarray) -> None:
+        self.people["outdated"][rows] = False
+        on_all_cores(lambda block: self._assess(rows[block]), len(rows))
+
+    def _assess(self, rows: np.ndarray) -> None:
         standing = self._standing
+        x, susceptibility = standing.features.values[rows], standing.findings["susceptibility"]
         person = enough_evidence(x) & ~standing.contacts.known[rows]
-        inputs = self._inputs(x[person], rows[person], np.full(person.sum(), np.inf))
-        standing.findings["susceptibility"][rows] = np.nan
-        standing.findings["susceptibility"][rows[person]] = self.susceptibility.trapped(inputs)
+        susceptibility[rows[~person]] = np.nan
+        if person.any():
+            inputs = self._inputs(x[person], rows[person], np.full(person.sum(), np.inf))
+            susceptibility[rows[person]] = self.susceptibility.trapped(inputs)
 
     def follow_back_chances(self, person: np.ndarray, bot: np.ndarray) -> np.ndarray:
         """For each approach, as things stood just before it. It changes nothing, so any thread may ask."""
