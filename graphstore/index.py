@@ -46,14 +46,14 @@ class KeyIndex(Stored):
         if not len(self._slots):
             with _BUILDING:  # Several readers can be the first at once.
                 self._make_room(0)
-        return _probe(self._slots, self.keys, 0, np.ascontiguousarray(keys), False)
+        return _probe(self._slots, self.keys, 0, np.ascontiguousarray(keys), False)[0]
 
     def intern(self, keys: np.ndarray) -> np.ndarray:
         known = len(self)
         self._make_room(len(keys))
         self.table.grow_to(known + len(keys))
-        rows = _probe(self._slots, self.keys, known, np.ascontiguousarray(keys), True)
-        self.table.shrink_to(max(known, int(rows.max(initial=-1)) + 1))
+        rows, count = _probe(self._slots, self.keys, known, np.ascontiguousarray(keys), True)
+        self.table.shrink_to(count, written=False)
         return rows
 
     def add(self, keys: np.ndarray) -> np.ndarray:
@@ -72,9 +72,8 @@ class KeyIndex(Stored):
             self.table.keep(rows)
 
     def _make_room(self, more: int) -> None:
-        needed, keys = len(self) + more + 1, self.keys
-        if needed > _FULLEST * len(self._slots):
-            self._slots = np.empty(0, np.uint32)
+        if (needed := len(self.table) + more + 1) > _FULLEST * len(self._slots):
+            self._slots, keys = np.empty(0, np.uint32), self.keys
             slots = memory.zeros((2 * needed if needed > _SMALL else 4 * needed,), np.uint32)
             for block in memory.blocks(keys):
                 _probe(slots, keys, block.start, keys[block], True)
@@ -82,7 +81,9 @@ class KeyIndex(Stored):
 
 
 @njit(cache=True, nogil=True)
-def _probe(slots: np.ndarray, stored: np.ndarray, count: int, keys: np.ndarray, insert: bool) -> np.ndarray:
+def _probe(
+    slots: np.ndarray, stored: np.ndarray, count: int, keys: np.ndarray, insert: bool
+) -> tuple[np.ndarray, int]:
     rows, size, half = np.empty(len(keys), np.int64), np.uint64(len(slots)), np.uint64(32)
     spread, row_bits = np.uint64(0x9E3779B97F4A7C15), 1
     while row_bits < len(slots):
@@ -104,4 +105,4 @@ def _probe(slots: np.ndarray, stored: np.ndarray, count: int, keys: np.ndarray, 
                 count += 1
                 slots[slot] = held = tag | count
             rows[i] = (held & row_bits) - 1
-    return rows
+    return rows, count

@@ -4,6 +4,17 @@ import numpy as np
 from numba import njit
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique` for whole numbers, which takes several times as long.
+
+    >>> distinct(np.array([7, 3, 7])).tolist()
+    [3, 7]
+    """
+    values, first = np.sort(values), np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=first[1:])
+    return values[first]
+
+
 def supersede(
     rows: np.ndarray, at: np.ndarray, rank: np.ndarray, stored_at: np.ndarray, stored_rank: np.ndarray
 ) -> np.ndarray:

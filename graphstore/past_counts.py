@@ -33,7 +33,8 @@ class PastCounts(Stored):
         given, readings, count = ~np.isnan(read).all(1), self.readings, len(self.readings)
         readings.grow_to(count + len(rows))
         stored = self.accounts["newest"], readings["at"], readings["counts"], readings["older"]
-        readings.shrink_to(_note(*stored, count, rows[given], at[given], np.ascontiguousarray(read[given])))
+        count = _note(*stored, count, rows[given], at[given], np.ascontiguousarray(read[given]))
+        readings.shrink_to(count, written=False)
 
     def as_of(self, rows: np.ndarray, moments: np.ndarray) -> np.ndarray:
         """[accounts, COUNTS]: the newest reading of each up to the account's moment, or NaN."""

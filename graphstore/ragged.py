@@ -14,8 +14,8 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     >>> spans(np.array([10, 3]), np.array([2, 3])).tolist()
     [10, 11, 3, 4, 5]
     """
-    ends = np.cumsum(lengths)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    ends = lengths.cumsum()
+    return (starts - (ends - lengths)).repeat(lengths) + np.arange(ends[-1] if len(ends) else 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Ragged:
     def from_lengths(cls, values: np.ndarray, lengths: ArrayLike) -> Self:
         lengths = np.asarray(lengths, np.int64)
         offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
+        lengths.cumsum(out=offsets[1:])
         return cls(values, offsets)
 
     @classmethod
@@ -50,11 +50,11 @@ class Ragged:
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def take(self, rows: np.ndarray) -> "Ragged":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        if len(rows) and (np.diff(rows) == 1).all():
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
             return Ragged.from_lengths(self.values[starts[0] : starts[-1] + lengths[-1]], lengths)
         return Ragged.from_lengths(self.values[spans(starts, lengths)], lengths)

@@ -8,7 +8,7 @@ from graphstore import linking, memory
 from graphstore.batch import NO_KEY
 from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
-from graphstore.ordering import supersede
+from graphstore.ordering import distinct, supersede
 from graphstore.ragged import Ragged
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
@@ -71,12 +71,15 @@ class Relation(Stored):
         self, keys: np.ndarray, source: np.ndarray, target: np.ndarray, at: np.ndarray, records: np.ndarray
     ) -> np.ndarray:
         """Record links, and return their rows."""
+        if not len(keys):
+            return np.empty(0, np.int64)
         rows, links = self._rows(keys), self.links
         if not (allowed := self.closed_at(rows) < FOREVER).all():
             rows, source, target, at, records = (
                 part[allowed] for part in (rows, source, target, at, records)
             )
-        ends = np.stack([source, target], axis=1).astype(np.int32)
+        ends = np.empty((len(rows), 2), np.int32)
+        ends[:, 0], ends[:, 1] = source, target
         again = linking.chain(rows, ends, links["ends"], links["previous"], self.accounts["last"])
         if again.any():
             pasts = self._pasts(rows[again])
@@ -94,13 +97,15 @@ class Relation(Stored):
         rows = self._rows(keys)
         pasts = self._pasts(rows)
         np.maximum.at(self.pasts["closed_at"], pasts, at)
-        self._review(np.unique(rows))
+        self._review(distinct(rows))
 
     def close_records(self, records: np.ndarray, at: np.ndarray) -> None:
         rows = self._record_rows(records)
         np.maximum.at(self.records["closed_at"], rows, at)
         links, reusers = self.records["link"][rows], self.records["reused_by"][rows]
-        self._review(np.union1d(links[links != ABSENT], self.history(np.unique(reusers[reusers != ABSENT]))))
+        if len(reusers := reusers[reusers != ABSENT]):
+            links = np.concatenate([links, self.history(distinct(reusers))])
+        self._review(distinct(links[links != ABSENT]))
 
     def erase(self, accounts: np.ndarray) -> None:
         """End and blank every link that these accounts ever had."""
@@ -154,7 +159,7 @@ class Relation(Stored):
 
     def history(self, accounts: np.ndarray) -> np.ndarray:
         """Rows of all links to or from these accounts, standing or not."""
-        rows = np.unique(linking.walk(self.accounts["last"][accounts] - 1, self.links["previous"]))
+        rows = distinct(linking.walk(self.accounts["last"][accounts] - 1, self.links["previous"]))
         return rows[self.links["ends"][rows, Side.OUT] != ABSENT]
 
     def made_before(self, accounts: np.ndarray, side: Side, limit: int, before: np.ndarray) -> Entries:
@@ -184,7 +189,7 @@ class Relation(Stored):
         """Give each of these links a row of its own in `pasts`, and return those."""
         past = self.links["past"]
         if len(new := rows[past[rows] == 0]):
-            new = np.unique(new)
+            new = distinct(new)
             past[new] = self.pasts.append(touched=np.full(len(new), self.now))
         return past[rows]
 

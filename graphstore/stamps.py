@@ -50,7 +50,7 @@ class Stamps(Stored):
             (mixed["at"], mixed["rank"]),
             count,
         )
-        mixed.shrink_to(count)
+        mixed.shrink_to(count, written=False)
         return given[:, _FACTS:]
 
     def erase(self, rows: np.ndarray) -> None:

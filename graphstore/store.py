@@ -10,6 +10,7 @@ from graphstore.accounts import Accounts
 from graphstore.batch import EVENT, NO_KEY, UNDATED, Batch, Kind, mix
 from graphstore.forgetting import Horizon, Horizons, Renumbering
 from graphstore.index import ABSENT
+from graphstore.ordering import distinct
 from graphstore.posts import Addressed, Posts
 from graphstore.ragged import Ragged
 from graphstore.relation import FOREVER, Relation, Side
@@ -110,7 +111,7 @@ class GraphStore(Stored):
 
     def apply(self, batch: Batch) -> Applied:
         """Take in a batch, at a cost that follows its size and not the graph's."""
-        fresh = batch.events["kind"] < Kind.TICK
+        fresh = batch.events["kind"] < Kind.TICK.value
         fresh[fresh] = self.seen.add(batch.events["fingerprint"][fresh], self.now)
         applied = Applied(fresh)
         columns = batch.events.take(np.flatnonzero(fresh))
@@ -122,14 +123,14 @@ class GraphStore(Stored):
                 part.grow_to(len(self.accounts))
 
         if erasures := events.of(Kind.ERASE):
-            self._erase(np.unique(erasures.account), applied)
+            self._erase(distinct(erasures.account), applied)
         if deletes := events.of(Kind.DELETE):
             authors, addressed = self.posts.delete(deletes.columns["record"])
             np.add.at(self.accounts.table["events"], authors, 1)
             self._withdraw(addressed)
-            events = events.where(columns["kind"] != Kind.DELETE)
+            events = events.where(columns["kind"] != Kind.DELETE.value)
         if (erased := self.accounts.table["erased"][events.account]).any():
-            mentions = mentions.take(np.flatnonzero(~erased[events.columns["kind"] <= Kind.EDIT]))
+            mentions = mentions.take(np.flatnonzero(~erased[events.columns["kind"] <= Kind.EDIT.value]))
             events = events.where(~erased)
             posts = events.of(Kind.POST, Kind.EDIT)
 
@@ -226,7 +227,7 @@ class GraphStore(Stored):
 
     def _note_activity(self, events: _Events) -> None:
         kind, at, table = events.columns["kind"], events.columns["at"], self.accounts.table
-        own = kind <= Kind.PROFILE
+        own = kind <= Kind.PROFILE.value
         np.add.at(table["events"], events.account[own], 1)
         own &= at != UNDATED
         np.minimum.at(table["first_seen"], events.account[own], at[own])
@@ -243,18 +244,18 @@ class GraphStore(Stored):
         self.accounts.describe(
             events.account, columns["at"], columns["fingerprint"], batch.facts[details], texts
         )
-        profiles = columns["kind"] == Kind.PROFILE
+        profiles = columns["kind"] == Kind.PROFILE.value
         np.add.at(self.accounts.table["profiles"], events.account[profiles], 1)
         np.minimum.at(self.accounts.table["described_at"], events.account[profiles], columns["at"][profiles])
-        applied.labelled = np.unique(events.account[columns["kind"] == Kind.LABEL])
-        applied.status_changed = np.unique(events.account[columns["kind"] == Kind.STATUS])
+        applied.labelled = distinct(events.account[columns["kind"] == Kind.LABEL.value])
+        applied.status_changed = distinct(events.account[columns["kind"] == Kind.STATUS.value])
 
     def _link(self, relation: Relation, events: _Events, opening: Kind, closing: Kind) -> np.ndarray:
         events = events.of(opening, closing)
         if not events:
             return _no_rows()
         columns = events.columns
-        at, closes = columns["at"], columns["kind"] == closing
+        at, closes = columns["at"], columns["kind"] == closing.value
         subject = columns["target"]
         if opening == Kind.LIKE:
             # Inverted, since a post and an account can have the same id.

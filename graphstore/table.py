@@ -13,6 +13,7 @@ NEVER = -np.inf
 """The time of something that has not happened."""
 
 _ROWS_AT_ONCE = 16_384
+_ROWS_AHEAD = 4096  # Made ready with those that are needed, so that most growth costs nothing.
 _PAGE = 4096
 
 
@@ -28,41 +29,32 @@ class Table(Stored):
     """
 
     _COLD = False
-    _size: int
-    _views: dict[str, np.ndarray]
 
     def __init__(self, **blanks: Any) -> None:
         self._blanks = {name: np.asarray(blank) for name, blank in blanks.items()}
         self._filled = {name for name, blank in self._blanks.items() if not memory.is_zero(blank)}
-        # Each is longer than the table, and zero beyond its end.
+        # Past the table's end each is blank as far as `_ready`, and zero from there on.
         self._columns = {name: np.empty((0, *each.shape), each.dtype) for name, each in self._blanks.items()}
-        self._show(0)
+        self._size = self._ready = 0
 
     def __len__(self) -> int:
         return self._size
 
     def __getitem__(self, name: str) -> np.ndarray:
         """A view of the column, valid until the table next grows."""
-        return self._views[name]
+        return self._columns[name][: self._size]
 
     def grow_to(self, size: int) -> None:
-        if size <= self._size:
-            return
-        for name, column in self._columns.items():
-            if size > len(column):
-                old, rows = self[name], size if column.nbytes >= memory.BLOCK_BYTES else 2 * size
-                pieces = (old[block] for block in memory.blocks(old))
-                self._columns[name] = column = memory.gathered(pieces, old, rows, cold=self._COLD)
-                self._views[name] = column[: self._size]  # So that the old one goes before the next is made.
-            if name in self._filled:
-                column[self._size : size] = self._blanks[name]
-        self._show(size)
+        if size > self._ready:
+            self._prepare(size + min(size // 4, _ROWS_AHEAD))
+        if size > self._size:
+            self._size = size
 
-    def shrink_to(self, size: int) -> None:
-        if size < self._size:
-            for view in self._views.values():
-                view[size:] = 0
-            self._show(size)
+    def shrink_to(self, size: int, *, written: bool = True) -> None:
+        """Say that the rows that go were not `written`, and they need not be blanked."""
+        if written:
+            self.blank(slice(size, self._size))
+        self._size = size
 
     def append(self, **values: np.ndarray) -> np.ndarray:
         """Add rows, and return their numbers."""
@@ -73,7 +65,7 @@ class Table(Stored):
                 self._columns[name][start : self._size] = value
         return np.arange(start, self._size)
 
-    def blank(self, rows: np.ndarray, *names: str) -> None:
+    def blank(self, rows: np.ndarray | slice, *names: str) -> None:
         """Reset the named columns, or all of them."""
         for name in names or self._blanks:
             self._columns[name][rows] = self._blanks[name]
@@ -84,14 +76,14 @@ class Table(Stored):
         size = int(np.count_nonzero(rows)) if masked else len(rows)
         if size == self._size:
             return
-        for name, old in self._views.items():
+        for name in self._blanks:
+            old = self[name]
             if masked:
                 pieces = (old[block][rows[block]] for block in memory.blocks(old))
             else:
                 pieces = (old[rows[block]] for block in memory.blocks(old[:size]))
             self._columns[name] = memory.gathered(pieces, old, size, cold=self._COLD)
-            self._views[name] = self._columns[name][:size]
-        self._size = size
+        self._size = self._ready = size
 
     def keep_named(self, named: np.ndarray) -> None:
         """Keep row 0 and the rows in a column of another table, which is renumbered in place."""
@@ -101,15 +93,22 @@ class Table(Stored):
         self.keep(used)
 
     def dump(self) -> dict[str, np.ndarray]:
-        return dict(self._views)
+        return {name: self[name] for name in self._blanks}
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         columns = {name: arrays[prefix + name] for name in self._blanks}
         self._columns = {name: memory.room_of(column) for name, column in columns.items()}
-        self._show(len(next(iter(columns.values()))))
+        self._size = self._ready = len(next(iter(columns.values())))
 
-    def _show(self, size: int) -> None:
-        self._size, self._views = size, {name: column[:size] for name, column in self._columns.items()}
+    def _prepare(self, ready: int) -> None:
+        for name, column in self._columns.items():
+            if ready > len(column):
+                old, rows = column[: self._ready], ready if column.nbytes >= memory.BLOCK_BYTES else 2 * ready
+                pieces = (old[block] for block in memory.blocks(old))
+                self._columns[name] = memory.gathered(pieces, old, rows, cold=self._COLD)
+            if name in self._filled:
+                self._columns[name][self._ready : ready] = self._blanks[name]
+        self._ready = ready
 
 
 class _ColdTable(Table):
@@ -132,7 +131,9 @@ class Arena(Stored):
 
     def append(self, rows: Ragged) -> None:
         self.offsets.append(offset=rows.offsets[1:] + len(self.values))
-        self.values.append(value=rows.values)
+        start = len(self.values)
+        self.values.grow_to(start + len(rows.values))
+        self.values["value"][start:] = rows.values
         self._touch(rows.values.nbytes + rows.offsets.nbytes)
 
     def blank(self, rows: np.ndarray) -> None:

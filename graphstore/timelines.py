@@ -8,7 +8,7 @@ from numba import njit
 from graphstore.forgetting import Renumbering
 from graphstore.index import KeyIndex
 from graphstore.lists import ROOM, SIZE, SORTED, START, Lists
-from graphstore.ordering import sort_pairs
+from graphstore.ordering import distinct, sort_pairs
 from graphstore.ragged import Ragged
 from graphstore.table import Table
 
@@ -48,14 +48,14 @@ class Timelines(Lists):
 
     def sweep(self, owners: np.ndarray) -> None:
         """Drop these owners' dead entries, in one pass over each list."""
-        _sweep(self.lists["header"], self.pool, self._table["live"], np.unique(owners).astype(np.int64))
+        _sweep(self.lists["header"], self.pool, self._table["live"], distinct(owners).astype(np.int64))
 
     def trim(self, owners: np.ndarray, keep: int) -> np.ndarray:
         """Cut lists down to their newest live entries, and return the rows cut off."""
         owners = owners[self.sizes(owners) > keep]
         if not len(owners):
             return np.empty(0, np.int32)
-        owners = np.unique(owners)
+        owners = distinct(owners)
         self.newest(owners, int(self.sizes(owners).max()))
         return self._cut_to(owners, keep)
 

@@ -5,7 +5,7 @@ from numba import njit
 
 from graphstore.forgetting import Horizon, Renumbering
 from graphstore.lists import ROOM, SIZE, SORTED, START, Lists
-from graphstore.ordering import sort_pairs
+from graphstore.ordering import distinct, sort_pairs
 from graphstore.ragged import spans
 from graphstore.timelines import Entries
 
@@ -26,7 +26,7 @@ class Times(Lists):
     def trim(self, owners: np.ndarray, keep: int) -> None:
         """Cut lists down to their newest times."""
         if len(owners):
-            self.newest(owners := np.unique(owners), 0)
+            self.newest(owners := distinct(owners), 0)
             self._cut_to(owners, keep)
 
     def keep(self, owners: Renumbering, keys: np.ndarray, horizon: Horizon) -> np.ndarray:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 import msgspec
-from xxhash import xxh3_64_intdigest
+from zlib_ng.zlib_ng import crc32
 
 from streams.formats.base import Format
 from streams.formats.native import NATIVE
@@ -20,8 +19,8 @@ class Position(msgspec.Struct, frozen=True):
     digest: int
 
     def after(self, lines: Sequence[bytes]) -> "Position":
-        hashes = map(xxh3_64_intdigest, lines, count(self.lines + 1))
-        return Position(self.lines + len(lines), (self.digest + sum(hashes)) % 2**64)
+        """The digest is the CRC of the lines with their line feeds, and so that of a plain file itself."""
+        return Position(self.lines + len(lines), crc32(b"\n".join([*lines, b""]), self.digest))
 
 
 START = Position(0, 0)

@@ -10,7 +10,7 @@ _FEWEST_CASES = 20_000
 
 @dataclass(frozen=True)
 class Retention:
-    max_accounts: int = 2_000_000
+    max_accounts: int = 1_200_000
     days: float = 90.0
 
     def __post_init__(self) -> None:

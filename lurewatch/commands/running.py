@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from streams.pipeline import Pipeline
 
 _EVERY = "Ticks between checkpoints, in place of about 30 s."
-_MOST = "Evict the longest idle beyond this many; at first 2,000,000."
+_MOST = "Evict the longest idle beyond this many; at first 1,200,000."
 _DAYS = "Let posts and likes go after this long; at first 90."
 
 

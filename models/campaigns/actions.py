@@ -37,17 +37,17 @@ class Actions(NamedTuple):
 def actions_in(batch: Batch, fresh: np.ndarray, accounts: Accounts) -> Actions:
     """The actions in the fresh, dated events of a batch that the store has taken in."""
     kind = batch.events["kind"]
-    wanted = (kind == Kind.POST) | (kind == Kind.FOLLOW) | (kind == Kind.LIKE)
+    wanted = (kind == Kind.POST.value) | (kind == Kind.FOLLOW.value) | (kind == Kind.LIKE.value)
     events = batch.events.take(np.flatnonzero(fresh & wanted & (batch.events["at"] != UNDATED)))
     account = accounts.index.find(events["account"])
     kind, present = events["kind"], ~accounts.table["erased"][account]
 
-    posts = np.flatnonzero(present & (kind == Kind.POST))
+    posts = np.flatnonzero(present & (kind == Kind.POST.value))
     details = events["detail"][posts].astype(np.int64)
     reposted = batch.posts["flags"][details] & int(PostFlag.REPOST) != 0
     reposts, written, details = posts[reposted], posts[~reposted], details[~reposted]
-    likes = np.flatnonzero(present & (kind == Kind.LIKE) & (events["post"] != NO_KEY))
-    follows = np.flatnonzero(present & (kind == Kind.FOLLOW))
+    likes = np.flatnonzero(present & (kind == Kind.LIKE.value) & (events["post"] != NO_KEY))
+    follows = np.flatnonzero(present & (kind == Kind.FOLLOW.value))
     words, links = batch.words.take(details), batch.links.take(details)
     worded = np.flatnonzero(words.lengths >= FEWEST_WORDS)
     sketches = np.empty((len(worded), len(_SHUFFLES)), np.uint64)

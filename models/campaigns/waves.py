@@ -6,6 +6,7 @@ from numba import njit
 from graphstore import memory
 from graphstore.forgetting import Renumbering
 from graphstore.index import ABSENT, KeyIndex
+from graphstore.ordering import distinct
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
 from models.campaigns import episodes
@@ -176,7 +177,7 @@ class Waves(Stored):
 
     def _take_due(self, clock: float, everything: bool) -> np.ndarray:
         """A busy subject waits until it has grown by a quarter, or for a time in step with its size."""
-        table, waiting = self.subjects, np.unique(self.waiting["subject"])
+        table, waiting = self.subjects, distinct(self.waiting["subject"])
         size = table["last_read"][waiting]
         due = (size <= _SMALL_SUBJECT) | (4 * table["unread"][waiting] >= size) | everything
         due |= table["read_at"][waiting] + _WAIT_PER_ACTION * size <= clock

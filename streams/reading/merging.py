@@ -13,9 +13,9 @@ from xxhash import xxh3_64_hexdigest
 from streams.chunks import SIMULATED_ROW, START, Chunk, Position
 from streams.layouts import Parsed
 from streams.reading.finding import blamed_on
-from streams.reading.inputs import Pipe
+from streams.reading.inputs import File, Pipe
 from streams.reading.ordering import JITTER, last_time
-from streams.reading.resuming import runs
+from streams.reading.resuming import is_consumed, runs
 from streams.reading.sorting import Sorter
 from streams.reading.sources import Lines, Source
 from streams.reading.spans import ALWAYS, Span
@@ -90,7 +90,13 @@ class Merger:
         # A layout may read a pipe more than once, so that one keeps its past.
         pipe = source.input if isinstance(source.input, Pipe) and isinstance(source, Lines) else None
         kind, expected = (Chunk, source.format) if raw and isinstance(source, Lines) else (RowChunk, ROWS)
-        found = runs(from_top, positions.get(source.id, START), read_size, pipe)
+        position = positions.get(source.id, START)
+        if raw and limit == inf and isinstance(source.input, File):
+            with blamed_on(source.name):
+                if is_consumed(source.input, position):
+                    self.finished += source.size or 0
+                    return
+        found = runs(from_top, position, read_size, pipe)
         for start, lines in _blaming(source.name, found):
             consumed = source.input.consumed if source.input else 0
             yield kind(source.name, source.id, lines, expected, start, self.finished + consumed)

@@ -4,10 +4,14 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import accumulate, chain
+from pathlib import Path
+
+from zlib_ng.zlib_ng import crc32
 
 from streams.chunks import START, Position
-from streams.reading.inputs import Pipe
+from streams.reading.inputs import File, Pipe
 
+_BLOCK = 1 << 20
 _PIPE_PATIENCE = 0.1  # Seconds that a line from a pipe may wait for company.
 
 
@@ -24,6 +28,17 @@ def runs(
     for lines in _regroup(chain([rest], reads), pipe, read_size):
         yield position, lines
         position = position.after(lines)
+
+
+def is_consumed(file: File, position: Position) -> bool:
+    """A quick yes for a plain file that has not changed since its end was reached. It splits no lines."""
+    if not position.lines:
+        return False
+    digest, last = 0, b""
+    with Path(file.name).open("rb", buffering=0) as stream:
+        while block := stream.read(_BLOCK):
+            digest, last = crc32(block, digest), block[-1:]
+    return position.digest == (digest if last == b"\n" else crc32(b"\n", digest))
 
 
 def _skip(reads: Iterator[list[bytes]], position: Position) -> list[bytes] | None:

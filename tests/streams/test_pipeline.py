@@ -67,7 +67,7 @@ def test_the_read_size_changes_nothing(undisturbed, state, read_size):
         pytest.param(Detector, "tick", [2], False, id="before the first checkpoint"),
         pytest.param(Detector, "tick", [6, 7, 8], True, id="three times, between events and scores"),
         pytest.param(Cases, "erase", [11], True, id="inside the database transaction"),
-        pytest.param(StateFolder, "save", [3], True, id="between the commit and the checkpoint"),
+        pytest.param(StateFolder, "saving", [3], True, id="between the commit and the checkpoint"),
         pytest.param(Journal, "prune", [3], True, id="just after a checkpoint"),
         pytest.param(Pipeline, "close", [1], True, id="after the last tick"),
     ],
