@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from benchmarks.inputs import EVENTS_AN_ACCOUNT, SEED, data_set, shared, usual_world, warm_up
-from benchmarks.measuring import cost_of, lurewatch_command, print_header, print_row
+from benchmarks.measuring import cost_of, lurewatch, lurewatch_command, print_header, print_row
 from benchmarks.speed import floors
 from benchmarks.speed.broker import NO_BROKER, own_broker
 from benchmarks.speed.floors import NUMBA, PYTHON, SKLEARN, TORCH, Floor
@@ -113,6 +113,7 @@ def models(bench: Bench) -> None:
 
 def main(sizes: str = ",".join(SIZES)) -> None:
     warm_up()
+    lurewatch("score", shared(data_set, 200, 2000, SEED))  # It has compiled loops of its own.
     print(__doc__.partition("\n\n")[2])
     with own_broker() as broker:
         for size in sizes.split(","):
