@@ -1,6 +1,7 @@
 """A growing list of numbers for each account, all in one pool."""
 
 import threading
+from collections.abc import Mapping
 
 import numpy as np
 from numba import njit
@@ -21,6 +22,7 @@ class Lists(Stored):
         self.lists = Table(header=np.zeros(4, np.int32))
         self.pool = np.empty(0, dtype)
         self.used = 0
+        self._laid_out = 0  # Up to here in the pool, lists lie in the order of their owners.
         self._reading = threading.Lock()  # A read tidies the list, so even readers must take turns.
 
     def grow_to(self, accounts: int) -> None:
@@ -47,6 +49,10 @@ class Lists(Stored):
             # A reader may tidy a list while the arrays are written, so the caller must hold readers off.
             return super().dump()
 
+    def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
+        super().restore(arrays, prefix)
+        self._laid_out = self.used
+
     def _cut_to(self, owners: np.ndarray, keep: np.ndarray | int) -> np.ndarray:
         """Takes distinct owners whose lists are sorted, and returns the entries cut off."""
         headers = self.lists["header"]
@@ -60,8 +66,11 @@ class Lists(Stored):
         headers = self.lists["header"]
         self.used = int(headers[:, ROOM].sum(dtype=np.int64))
         pool = memory.zeros((self.used + self.used // 4 + len(headers) // 4 + spare + 1024,), self.pool.dtype)
-        _move(headers, self.pool, pool)
-        self.pool = pool
+        start = 0
+        for block in memory.blocks(headers):
+            start, passed = _move(headers[block], self.pool, pool, start, self._laid_out)
+            memory.give_back(self.pool[:passed])
+        self.pool, self._laid_out = pool, self.used
 
 
 @njit(cache=True, nogil=True)
@@ -86,8 +95,9 @@ def _extend(
 
 
 @njit(cache=True, nogil=True)
-def _move(headers: np.ndarray, old: np.ndarray, new: np.ndarray) -> None:
-    used = 0
+def _move(headers: np.ndarray, old: np.ndarray, new: np.ndarray, used: int, laid_out: int) -> tuple[int, int]:
+    """Returns the use of the new pool, and how much of the old one no later owner needs."""
+    passed = 0
     for owner in range(len(headers)):
         if headers[owner, ROOM]:
             start = headers[owner, START]
@@ -95,3 +105,6 @@ def _move(headers: np.ndarray, old: np.ndarray, new: np.ndarray) -> None:
                 new[used + j] = old[start + j]
             headers[owner, START] = used
             used += headers[owner, ROOM]
+            if start < laid_out:
+                passed = start
+    return used, passed

@@ -60,6 +60,12 @@ def let_go(array: np.ndarray) -> None:
         region.madvise(mmap.MADV_DONTNEED)
 
 
+def give_back(first_rows: np.ndarray) -> None:
+    """Free the pages under the start of an array. It must not be read again."""
+    if (region := _region_of(first_rows)) is not None:
+        region.madvise(mmap.MADV_DONTNEED, 0, first_rows.nbytes // BLOCK_BYTES * BLOCK_BYTES)
+
+
 def blocks(array: np.ndarray) -> Iterator[slice]:
     step = max(BLOCK_BYTES // max(array[:1].nbytes, 1), 1)
     return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))

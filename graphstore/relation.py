@@ -3,18 +3,21 @@
 from enum import IntEnum
 
 import numpy as np
+from numba import njit
 
-from graphstore import linking, memory
+from graphstore import memory
 from graphstore.batch import NO_KEY
 from graphstore.forgetting import Horizon, Renumbering
 from graphstore.index import ABSENT, KeyIndex
 from graphstore.ordering import distinct, supersede
+from graphstore.pasts import Pasts
 from graphstore.ragged import Ragged
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
 from graphstore.timelines import Entries, Timelines
 
 FOREVER = np.inf
+_ALL = 1 << 31
 
 
 class Side(IntEnum):
@@ -39,14 +42,9 @@ class Relation(Stored):
             at=np.float64(NEVER),
             live=np.bool_(False),
             record=np.uint64(NO_KEY),
-            previous=np.full(2, ABSENT, np.int32),  # Chains all links that an account ever had, by Side.
-            past=np.int32(0),
+            has_past=np.bool_(False),  # Every link has, unless it was made once and stands.
         )
-        # Only for links that were closed or made again. The rest share row 0, which stays blank.
-        self.pasts = Table(
-            first_at=np.float64(FOREVER), closed_at=np.float64(NEVER), touched=np.float64(NEVER)
-        )
-        self.pasts.grow_to(1)
+        self.pasts = Pasts()
         self.record_index = KeyIndex()
         self.records = Table(
             closed_at=np.float64(NEVER),
@@ -55,7 +53,6 @@ class Relation(Stored):
             touched=np.float64(NEVER),
         )
         self.accounts = Table(
-            last=np.zeros(2, np.int32),  # Plus one, so that a relation with no links takes no memory.
             degree=np.zeros(2, np.int32),
             changes=np.int64(0),  # How often one of its links was opened or has ended.
         )
@@ -64,7 +61,7 @@ class Relation(Stored):
         self.now = 0.0  # What `touched` is set to.
 
     def grow_to(self, accounts: int) -> None:
-        for part in (self.accounts, self.outgoing, self.incoming):
+        for part in (self.accounts, *self._lists, *self.pasts.lists):
             part.grow_to(accounts)
 
     def open(
@@ -75,18 +72,14 @@ class Relation(Stored):
             return np.empty(0, np.int64)
         rows, links = self._rows(keys), self.links
         if not (allowed := self.closed_at(rows) < FOREVER).all():
+            self._remember(rows[~allowed])
             rows, source, target, at, records = (
                 part[allowed] for part in (rows, source, target, at, records)
             )
-        ends = np.empty((len(rows), 2), np.int32)
-        ends[:, 0], ends[:, 1] = source, target
-        again = linking.chain(rows, ends, links["ends"], links["previous"], self.accounts["last"])
-        if again.any():
-            pasts = self._pasts(rows[again])
-            self.pasts["first_at"][pasts] = self.made_at(rows[again])
-        if (remembered := np.flatnonzero(pasts := links["past"][rows])).size:
-            np.minimum.at(self.pasts["first_at"], pasts[remembered], at[remembered])
-        np.add.at(self.accounts["changes"], ends.reshape(-1), 1)
+        source, target = source.astype(np.int64, copy=False), target.astype(np.int64, copy=False)
+        _join(rows, source, target, links["ends"], links["has_past"], self.accounts["changes"])
+        if (again := links["has_past"][rows]).any():
+            self.pasts.note_made(self._remember(rows[again]), at[again], links["ends"])
         won = supersede(rows, at, records, links["at"], links["record"])
         if (named := won & (records != NO_KEY)).any():
             self._name(rows[named], records[named], source[named])
@@ -95,8 +88,8 @@ class Relation(Stored):
 
     def close(self, keys: np.ndarray, at: np.ndarray | float) -> None:
         rows = self._rows(keys)
-        pasts = self._pasts(rows)
-        np.maximum.at(self.pasts["closed_at"], pasts, at)
+        pasts = self._remember(rows)
+        np.maximum.at(self.pasts.table["closed_at"], pasts, at)
         self._review(distinct(rows))
 
     def close_records(self, records: np.ndarray, at: np.ndarray) -> None:
@@ -110,36 +103,32 @@ class Relation(Stored):
     def erase(self, accounts: np.ndarray) -> None:
         """End and blank every link that these accounts ever had."""
         rows = self.history(accounts)
-        pasts = self._pasts(rows)
-        self.pasts["closed_at"][pasts] = FOREVER
+        pasts = self._remember(rows)
+        self.pasts.table["closed_at"][pasts] = FOREVER
         self._review(rows)
         self.links.blank(rows, "ends", "at", "record")
-        self.pasts.blank(pasts, "first_at")
-        self.outgoing.clear(accounts)
-        self.incoming.clear(accounts)
-        self.accounts.blank(accounts, "last")
+        self.pasts.table.blank(pasts, "at", "live")
+        for lists in (*self._lists, *self.pasts.lists):
+            lists.clear(accounts)
 
     def keep(self, accounts: Renumbering, lasting: np.ndarray, traces: Horizon) -> None:
         """Keep these accounts' links: the standing ones marked in `lasting`, and ended ones for a while."""
         links = self.links
         whole = ~np.logical_or(*accounts.drops(links["ends"]).T)
         stays, ended = whole & links["live"] & lasting, np.flatnonzero(whole & ~links["live"])
-        stays[ended] = ~traces.outlived(self.pasts["touched"][links["past"][ended]], self.index.keys[ended])
+        stays[ended] = ~traces.outlived(self._of_past(ended, "touched"), self.index.keys[ended])
         rows = Renumbering(stays)
         self.accounts.keep(accounts.stays)
         accounts.rewrite(links["ends"])
         ends, stood, size = links["ends"][~stays], links["live"][~stays], len(self.accounts)
-        for side, lists in enumerate((self.outgoing, self.incoming)):
+        for side, lists in enumerate(self._lists):
             lists.keep(accounts, rows)
             if (lost := ends[:, side] != ABSENT).any():
                 self.accounts["changes"][:] += np.bincount(ends[lost, side], minlength=size)
                 self.accounts["degree"][:, side] -= np.bincount(ends[lost & stood, side], minlength=size)
-        if rows.drops_any:
-            self.index.keep(stays)
-            links.keep(stays)
-            self.pasts.keep_named(links["past"])
-            self.accounts["last"][:] = 0
-            linking.chain_anew(links["ends"], links["previous"], self.accounts["last"])
+        self.pasts.keep(accounts, rows)
+        self.index.keep(stays)
+        links.keep(stays)
         if len(self.records):
             self._keep_records(accounts, rows, traces)
 
@@ -147,8 +136,7 @@ class Relation(Stored):
         self, accounts: np.ndarray, side: Side, limit: int, before: np.ndarray | None = None
     ) -> Entries:
         """The newest standing links that have each account at this side."""
-        lists = self.incoming if side else self.outgoing
-        return lists.newest(accounts, limit, before)
+        return self._lists[side].newest(accounts, limit, before)
 
     def neighbours(self, accounts: np.ndarray, side: Side, limit: int) -> Ragged:
         """The accounts at the other end of those links."""
@@ -159,39 +147,55 @@ class Relation(Stored):
 
     def history(self, accounts: np.ndarray) -> np.ndarray:
         """Rows of all links to or from these accounts, standing or not."""
-        rows = distinct(linking.walk(self.accounts["last"][accounts] - 1, self.links["previous"]))
-        return rows[self.links["ends"][rows, Side.OUT] != ABSENT]
+        if not len(accounts):
+            return np.empty(0, np.int64)
+        standing = [lists.newest(accounts, _ALL).refs for lists in self._lists]
+        others = [lists.newest(accounts, _ALL).column(self.pasts.table["link"]) for lists in self.pasts.lists]
+        return distinct(np.concatenate([*standing, *(each.values for each in others)]))
 
     def made_before(self, accounts: np.ndarray, side: Side, limit: int, before: np.ndarray) -> Entries:
-        """The links last learned of that were first made before each account's moment, standing or not."""
-        links, last = self.links, self.accounts["last"][accounts, side] - 1
-        times = links["at"], links["past"], self.pasts["first_at"]
-        offsets, rows = linking.walk_before(last, links["previous"][:, side], *times, before, limit)
-        return Entries(offsets, self.made_at(rows), rows)
+        """The newest links first made before each account's moment, standing or not, with those times."""
+        standing = self.newest(accounts, side, limit, before)
+        others = self.pasts.lists[side].newest(accounts, limit, before)
+        if not len(others.refs):
+            return standing
+        others = others._replace(refs=self.pasts.table["link"][others.refs].astype(np.int64))
+        return standing.merged(others, self.links["has_past"], limit)
 
     def made_at(self, rows: np.ndarray) -> np.ndarray:
         """When each link was first made: UNDATED if ever without a time, FOREVER if never or ABSENT."""
-        rows = np.ascontiguousarray(rows, np.int64)
-        return linking.made_at(rows, self.links["at"], self.links["past"], self.pasts["first_at"])
+        made_at, known = np.full(len(rows), FOREVER), np.flatnonzero(rows != ABSENT)
+        rows = rows[known]
+        made_at[known] = self._unless_past(self.links["at"][rows], rows, "at")
+        return made_at
 
     def closed_at(self, rows: np.ndarray) -> np.ndarray:
         """When each link was last closed by its key, or NEVER."""
-        return self.pasts["closed_at"][self.links["past"][rows]]
+        return self._unless_past(np.full(len(rows), NEVER), rows, "closed_at")
+
+    @property
+    def _lists(self) -> tuple[Timelines, Timelines]:
+        return self.outgoing, self.incoming
 
     def _rows(self, keys: np.ndarray) -> np.ndarray:
         rows = self.index.intern(keys)
         self.links.grow_to(len(self.index))
-        pasts = self.links["past"][rows]
-        self.pasts["touched"][pasts[pasts > 0]] = self.now
         return rows
 
-    def _pasts(self, rows: np.ndarray) -> np.ndarray:
-        """Give each of these links a row of its own in `pasts`, and return those."""
-        past = self.links["past"]
-        if len(new := rows[past[rows] == 0]):
-            new = distinct(new)
-            past[new] = self.pasts.append(touched=np.full(len(new), self.now))
-        return past[rows]
+    def _remember(self, rows: np.ndarray) -> np.ndarray:
+        """Give these links a past, and return its rows."""
+        self.links["has_past"][rows] = True
+        pasts = self.pasts.touch(self.index.keys[rows], rows, self.now)
+        self.pasts.note_made(pasts, self.links["at"][rows], self.links["ends"])
+        return pasts
+
+    def _of_past(self, rows: np.ndarray, name: str) -> np.ndarray:
+        return self.pasts.table[name][self.pasts.index.find(self.index.keys[rows])]
+
+    def _unless_past(self, values: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
+        if (past := self.links["has_past"][rows]).any():
+            values[past] = self._of_past(rows[past], name)
+        return values
 
     def _record_rows(self, records: np.ndarray) -> np.ndarray:
         rows = self.record_index.intern(records)
@@ -231,15 +235,42 @@ class Relation(Stored):
             named = records != ABSENT
             closed_at[named] = np.maximum(closed_at[named], self.records["closed_at"][records[named]])
         stands, stood, ends = links["at"][rows] > closed_at, links["live"][rows], links["ends"][rows]
-        linking.count(ends, stands, stood, self.accounts["degree"], self.accounts["changes"])
-        if not stands.all():
-            ended = self._pasts(rows[~stands])
-            self.pasts["touched"][ended[stood[~stands]]] = self.now
+        _count(ends, stands, stood, self.accounts["degree"], self.accounts["changes"])
+        if (ended := ~stands & (stood | opened)).any():
+            self._remember(rows[ended])
         if opened:
             links["live"][rows] = False
-            again = ends[stands & (links["past"][rows] > 0)]
-            for side, lists in enumerate((self.outgoing, self.incoming)):
-                if len(again):
-                    lists.sweep(again[:, side])
+            again = ends[stands & links["has_past"][rows]]
+            for side, lists in enumerate(self._lists):
+                lists.sweep(again[:, side])
                 lists.extend(ends[stands, side], rows[stands])
         links["live"][rows] = stands
+
+
+@njit(cache=True, nogil=True)
+def _join(
+    rows: np.ndarray,
+    source: np.ndarray,
+    target: np.ndarray,
+    ends: np.ndarray,
+    has_past: np.ndarray,
+    changes: np.ndarray,
+) -> None:
+    for i, row in enumerate(rows):
+        if ends[row, 0] == ABSENT:
+            ends[row, 0], ends[row, 1] = source[i], target[i]
+        else:
+            has_past[row] = True
+        changes[source[i]] += 1
+        changes[target[i]] += 1
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    ends: np.ndarray, stands: np.ndarray, stood: np.ndarray, degree: np.ndarray, changes: np.ndarray
+) -> None:
+    for i in range(len(ends)):
+        if stands[i] != stood[i]:
+            for side in range(2):
+                degree[ends[i, side], side] += 1 if stands[i] else -1
+                changes[ends[i, side]] += stood[i]

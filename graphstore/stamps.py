@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from graphstore.batch import FACTS, TEXTS
+from graphstore.forgetting import Renumbering
 from graphstore.snapshot import Stored
 from graphstore.table import NEVER, Table
 
@@ -59,7 +60,10 @@ class Stamps(Stored):
 
     def keep(self, rows: np.ndarray) -> None:
         self.accounts.keep(rows)
-        self.mixed.keep_named(self.accounts["mixed"])
+        used = np.zeros(len(self.mixed), np.bool_)
+        used[self.accounts["mixed"]] = used[0] = True
+        Renumbering(used).rewrite(self.accounts["mixed"])
+        self.mixed.keep(used)
 
 
 @njit(cache=True, nogil=True)

@@ -85,13 +85,6 @@ class Table(Stored):
             self._columns[name] = memory.gathered(pieces, old, size, cold=self._COLD)
         self._size = self._ready = size
 
-    def keep_named(self, named: np.ndarray) -> None:
-        """Keep row 0 and the rows in a column of another table, which is renumbered in place."""
-        used, naming = np.zeros(self._size, np.bool_), np.flatnonzero(named)
-        used[named[naming]] = used[0] = True
-        named[naming] = np.cumsum(used)[named[naming]] - 1
-        self.keep(used)
-
     def dump(self) -> dict[str, np.ndarray]:
         return {name: self[name] for name in self._blanks}
 

@@ -26,6 +26,10 @@ class Entries(NamedTuple):
         """Look each entry up in a column of the table that it points into."""
         return Ragged(values[self.refs], self.offsets)
 
+    def merged(self, others: "Entries", skipped: np.ndarray, limit: int) -> "Entries":
+        """Each account's newest of both, leaving out those of its own whose rows are marked in `skipped`."""
+        return Entries(*_merge(tuple(self), tuple(others), skipped, limit))
+
 
 class Timelines(Lists):
     """An entry is only a row number. The table has its `at` and whether it is `live`. Keys break ties.
@@ -48,7 +52,8 @@ class Timelines(Lists):
 
     def sweep(self, owners: np.ndarray) -> None:
         """Drop these owners' dead entries, in one pass over each list."""
-        _sweep(self.lists["header"], self.pool, self._table["live"], distinct(owners).astype(np.int64))
+        if len(owners):
+            _sweep(self.lists["header"], self.pool, self._table["live"], distinct(owners).astype(np.int64))
 
     def trim(self, owners: np.ndarray, keep: int) -> np.ndarray:
         """Cut lists down to their newest live entries, and return the rows cut off."""
@@ -69,6 +74,26 @@ class Timelines(Lists):
             headers[shrunk, ROOM] = headers[shrunk, SIZE]
             self._lay_out(0)
             rows.rewrite(self.pool[: self.used])
+
+
+@njit(cache=True, nogil=True)
+def _merge(
+    own: tuple[np.ndarray, ...], others: tuple[np.ndarray, ...], skipped: np.ndarray, limit: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    (own_ends, own_at, own_refs), (other_ends, other_at, other_refs) = own, others
+    most, count = len(own_at) + len(other_at), 0
+    offsets, at, refs = np.zeros(len(own_ends), np.int64), np.empty(most), np.empty(most, np.int64)
+    for owner in range(1, len(offsets)):
+        i, j = own_ends[owner - 1], other_ends[owner - 1]
+        while count - offsets[owner - 1] < limit and (i < own_ends[owner] or j < other_ends[owner]):
+            if j == other_ends[owner] or (i < own_ends[owner] and own_at[i] >= other_at[j]):
+                at[count], refs[count] = own_at[i], own_refs[i]
+                i, count = i + 1, count + (not skipped[own_refs[i]])
+            else:
+                at[count], refs[count] = other_at[j], other_refs[j]
+                j, count = j + 1, count + 1
+        offsets[owner] = count
+    return offsets, at[:count], refs[:count]
 
 
 @njit(cache=True, nogil=True)

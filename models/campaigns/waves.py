@@ -50,9 +50,8 @@ class Waves(Stored):
             size=np.int32(0),  # The accounts in the wave that it begins.
         )
         self.index = KeyIndex()
-        self.subjects = Table(
-            head=np.int32(ABSENT),
-            actions=np.int32(0),
+        self.subjects = Table(head=np.int32(ABSENT), actions=np.int32(0), reading=np.int32(ABSENT))
+        self.readings = Table(  # Only for subjects that have had unread actions, which most never do.
             unread=np.int32(0),
             unread_from=np.int32(np.iinfo(np.int32).max),  # A row.
             last_read=np.int32(0),  # How many actions that took.
@@ -105,7 +104,7 @@ class Waves(Stored):
         # What can be worked out again goes first, to make room.
         accounts, keys, nothing = len(self.accounts), self.index.keys, np.empty(0, np.int64)
         self.index, self.active = KeyIndex(), 0
-        for table in (self.subjects, self.accounts, self.waiting):
+        for table in (self.subjects, self.readings, self.accounts, self.waiting):
             table.keep(nothing)
         columns = {name: log[name] for name in Actions._fields}
         log.keep(nothing)
@@ -117,12 +116,13 @@ class Waves(Stored):
     def refresh(self, clock: float, *, everything: bool) -> np.ndarray:
         """Read the subjects that have new actions, and return the waves that are new or have changed."""
         log, subjects = self.actions, self._take_due(clock, everything)
-        heads, since = self.subjects["head"][subjects], self.subjects["unread_from"][subjects]
+        readings = self.subjects["reading"][subjects]
+        heads, since = self.subjects["head"][subjects], self.readings["unread_from"][readings]
         lengths, rows = episodes.touched(
             heads, since, log["next_on_subject"], log["latest"], log["at"], FLANK
         )
-        self.subjects.blank(subjects, "unread", "unread_from")
-        self.subjects["last_read"][subjects], self.subjects["read_at"][subjects] = lengths, clock
+        self.readings.blank(readings, "unread", "unread_from")
+        self.readings["last_read"][readings], self.readings["read_at"][readings] = lengths, clock
         subject, rows = np.repeat(-subjects, lengths)[::-1], rows[::-1]
         size_before = log["size"][rows]
         log.blank(rows, "wave", "next_in_wave", "size")
@@ -170,17 +170,24 @@ class Waves(Stored):
         return -np.log(-np.expm1(-crowd * activity / self.population))
 
     def _mark_unread(self, rows: np.ndarray) -> None:
+        if not len(rows):
+            return
         subjects = self.actions["subject"][rows]
-        np.add.at(self.subjects["unread"], subjects, np.int32(1))
-        np.minimum.at(self.subjects["unread_from"], subjects, rows.astype(np.int32))
+        reading, known = self.subjects["reading"], len(self.readings)
+        new = distinct(subjects[reading[subjects] == ABSENT])
+        reading[new] = np.arange(known, known + len(new))
+        self.readings.grow_to(known + len(new))
+        np.add.at(self.readings["unread"], reading[subjects], np.int32(1))
+        np.minimum.at(self.readings["unread_from"], reading[subjects], rows.astype(np.int32))
         self.waiting.append(subject=subjects)
 
     def _take_due(self, clock: float, everything: bool) -> np.ndarray:
         """A busy subject waits until it has grown by a quarter, or for a time in step with its size."""
-        table, waiting = self.subjects, distinct(self.waiting["subject"])
-        size = table["last_read"][waiting]
-        due = (size <= _SMALL_SUBJECT) | (4 * table["unread"][waiting] >= size) | everything
-        due |= table["read_at"][waiting] + _WAIT_PER_ACTION * size <= clock
+        table, waiting = self.readings, distinct(self.waiting["subject"])
+        readings = self.subjects["reading"][waiting]
+        size = table["last_read"][readings]
+        due = (size <= _SMALL_SUBJECT) | (4 * table["unread"][readings] >= size) | everything
+        due |= table["read_at"][readings] + _WAIT_PER_ACTION * size <= clock
         self.waiting.shrink_to(0)
         self.waiting.append(subject=waiting[~due])
         return waiting[due]

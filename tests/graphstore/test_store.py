@@ -170,3 +170,21 @@ def test_a_hub_with_200_000_followers_arriving_in_random_order():
     store.apply(batch_of([event("erase", 10**6, "hub")]))
     assert len(store.follows.standing()) == 0
     assert not store.follows.accounts["degree"].any()
+
+
+@pytest.mark.parametrize("size", [1, 7, 200], ids="{} events at a time".format)
+def test_a_look_back_lists_links_by_when_they_were_first_made_even_if_they_have_ended(size):
+    generator = np.random.default_rng(size)
+    kinds = generator.choice(["follow", "follow", "unfollow"], 200).tolist()
+    targets, times = generator.integers(120, size=200).tolist(), generator.permutation(200).tolist()
+    events = [event(kind, at, "a", target=f"t{n}") for kind, at, n in zip(kinds, times, targets, strict=True)]
+    store = reading.store_of(*(events[start : start + size] for start in range(0, 200, size)))
+    follows = [each for each in events if each["type"] == "follow"]
+    first = {each["target"]: each["at"] for each in sorted(follows, key=lambda each: -each["at"])}
+    row = store.accounts.find(["a"])
+    assert len(store.follows.history(row)) == len(first)
+    for moment in sorted(first.values())[::9]:
+        _, at, links = store.follows.made_before(row, Side.OUT, 200, np.array([moment], float))
+        names = map(store.accounts.name, store.follows.links["ends"][links, Side.IN])
+        plain = sorted(((when, target) for target, when in first.items() if when < moment), reverse=True)
+        assert list(zip(at.tolist(), names, strict=True)) == plain

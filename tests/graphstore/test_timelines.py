@@ -93,6 +93,16 @@ def test_clearing_one_list_leaves_the_other():
     assert lists.newest(BOTH, 10).offsets.tolist() == [0, 0, 2]
 
 
+def test_many_lists_survive_a_move_that_frees_the_old_pool_as_it_goes(monkeypatch):
+    monkeypatch.setattr("graphstore.memory.BLOCK_BYTES", 4096)
+    lists, owners = Times(), np.random.default_rng(0).integers(2000, size=50_000)
+    lists.grow_to(2000)
+    for block in np.split(np.arange(50_000), 25):
+        lists.extend(owners[block], block)
+    plain = np.lexsort((-np.arange(50_000), owners))
+    np.testing.assert_equal(lists.newest(np.arange(2000), 1000).at, plain)
+
+
 def test_times_survive_outgrowing_their_pool():
     lists = Times()
     lists.grow_to(2)
