@@ -30,7 +30,8 @@ _GROWTH, _LEAST_NEW, _BURST = 0.5, 3, 25  # However sure its score, an account t
 _MOST_DEGREE = 255
 _SURE = 1e-4
 
-RESCORE, REFRESH = 1, 2  # Refreshing also computes the account's features again.
+RESCORE, REFRESH, ROUTINE = 1, 2, 3
+"""Why an account is due. The first two are for drift. The last two also compute its features again."""
 
 
 class Schedule(Stored):
@@ -41,12 +42,13 @@ class Schedule(Stored):
             follow_changes=np.uint32(0),
             link_changes=np.uint32(0),  # ...and these two when it was last scored.
             degrees=np.zeros(CHANNELS, np.uint8),
+            routine_events=np.uint32(0),  # Its count at its last routine turn.
             drift=np.float32(0),  # The variance that others have caused since.
         )
         self.events = 0  # All accounts' at the last tick.
 
     def due(self, tick: int, scores: np.ndarray, reworded: np.ndarray) -> np.ndarray:
-        """For each account: 0, RESCORE or REFRESH. One whose profile has changed is always refreshed."""
+        """For each account: 0, or why it is due. The sweep, growth and a new profile bring a routine turn."""
         store, table, accounts = self._store, self.table, self._store.accounts
         earlier, self.events = self.events, int(accounts.table["events"].sum())
         table["drift"][:] += _OF_CROWD * max(self.events - earlier, 0) / max(len(table), 1)
@@ -103,7 +105,7 @@ def _log_odds(scores: np.ndarray) -> np.ndarray:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _due(scores: np.ndarray, called: np.ndarray, now: tuple, degrees: tuple, then: tuple) -> np.ndarray:
     (events, follow_changes, other_changes), due = now, np.zeros(len(scores), np.uint8)
-    events_then, follow_changes_then, link_changes_then, degrees_then, drift = then
+    events_then, follow_changes_then, link_changes_then, degrees_then, routine_events, drift = then
     for i, score in enumerate(scores):
         new_events = np.uint32(events[i] - events_then[i])
         new_follows = np.uint32(follow_changes[i] - follow_changes_then[i])
@@ -121,11 +123,9 @@ def _due(scores: np.ndarray, called: np.ndarray, now: tuple, degrees: tuple, the
                     degrees_then[i, channel],
                 )
                 linked += abs(degree - was) / (min(degree, was) + 1) ** 2
-        grown = new_events >= (
-            1 if np.isnan(score) else min(max(_GROWTH * events_then[i], _LEAST_NEW), _BURST)
-        )
-        if called[i] or grown:
-            due[i] = REFRESH
+        growth = 1 if np.isnan(score) else min(max(_GROWTH * routine_events[i], _LEAST_NEW), _BURST)
+        if called[i] or np.uint32(events[i] - routine_events[i]) >= growth:
+            due[i], routine_events[i] = ROUTINE, events[i]
         elif (own + linked + drift[i]) * slope**2 > TOLERANCE**2:
             due[i] = REFRESH if 4 * own * slope**2 > TOLERANCE**2 else RESCORE
         elif new_links >= max(_GROWTH * link_changes_then[i], 2 * _LEAST_NEW):

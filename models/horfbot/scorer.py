@@ -11,7 +11,7 @@ from models.features.rolling import owners
 from models.features.table import FeatureTable
 from models.horfbot.company import Links
 from models.horfbot.layers import HostLayers, Layers
-from models.horfbot.schedule import REFRESH, Schedule
+from models.horfbot.schedule import REFRESH, ROUTINE, Schedule
 from models.horfbot.weights import Weights
 
 _AT_ONCE = 65_536  # Accounts. It bounds the memory of making every score exact.
@@ -32,7 +32,11 @@ class Scorer(Stored):
 
             self.layers = ResidentLayers(weights, store, dtype, device)
         self.schedule = Schedule(store, self._limit)
-        self.table = Table(score=np.float32(np.nan), judgeable=np.bool_(False))  # No score on thin evidence.
+        self.table = Table(
+            score=np.float32(np.nan),  # NaN while the evidence is thin.
+            judgeable=np.bool_(False),
+            routine=np.bool_(False),  # Was its last turn a routine one?
+        )
 
     @property
     def scores(self) -> np.ndarray:
@@ -44,7 +48,8 @@ class Scorer(Stored):
         reworded = self._store.accounts.table["profiles"] != self._features.table["profiles"]
         due = self.schedule.due(number, self.scores, reworded)
         rows = np.flatnonzero(due)
-        self._encode(rows[due[rows] == REFRESH])
+        self.table["routine"][rows] = due[rows] == ROUTINE
+        self._encode(rows[due[rows] >= REFRESH])
         before = self.scores[rows]
         self._score(rows)
         self.schedule.pass_on(rows, before, self.scores[rows])

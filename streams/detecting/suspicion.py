@@ -14,6 +14,12 @@ from streams.detecting.standing import Standing
 HISTORY = 16
 _NOTABLE_MOVE = 0.02
 
+CLEAR_ODDS = 2.0
+"""Between its routine turns, an account alerts only at this many times the threshold's odds.
+
+A score wavers from one event to the next, so looking more often would otherwise flag more people.
+"""
+
 
 class Suspicion(Stored):
     def __init__(self, standing: Standing, witness: Witness) -> None:
@@ -42,11 +48,19 @@ class Suspicion(Stored):
         rows = rows[self._standing.store.accounts.labelled("human", rows)]
         self.table["excused"][rows] = self._abuse(rows)
 
-    def alerts(self, rows: np.ndarray, scorer: Scorer, model: str, exact: bool) -> list[Alert]:
+    def alerts(self, rows: np.ndarray, scorer: Scorer, model: str, *, exact: bool, anew: bool) -> list[Alert]:
         """An account alerts once. Dismissed, before that or after, it alerts only for a new kind of abuse."""
         standing, witness = self._standing, self._witness
         findings, accounts = standing.findings, standing.store.accounts
-        rows = rows[(findings["bot_score"][rows] >= witness.threshold) & accounts.in_play(rows)]
+        threshold = witness.threshold
+        clear = threshold if exact or anew else CLEAR_ODDS * threshold / (1 + (CLEAR_ODDS - 1) * threshold)
+
+        def passing(rows: np.ndarray) -> np.ndarray:
+            return findings["bot_score"][rows] >= np.where(scorer.table["routine"][rows], threshold, clear)
+
+        if not len(rows := rows[passing(rows)]):
+            return []
+        rows = rows[accounts.in_play(rows)]
         rows = rows[~standing.allows(accounts.index.keys[rows])]
         alerted, dismissed = findings["bot_alert"][rows], rows[accounts.labelled("human", rows)]
         relapsed = dismissed[self._abuse(dismissed) & ~self.table["excused"][dismissed] != 0]
@@ -56,7 +70,7 @@ class Suspicion(Stored):
 
         votes = scorer.votes(rows) if exact else scorer.confirm(rows)
         findings["bot_score"][rows] = scorer.scores[rows]
-        held = findings["bot_score"][rows] >= witness.threshold
+        held = passing(rows)
         alerts, norms = [], witness.norms()
         for row, suspect in zip(rows[held], witness.suspects(rows[held], votes[:, held]), strict=True):
             # Only a round after the first reopens a dismissed case.

@@ -4,7 +4,7 @@ import pytest
 from graphstore.store import GraphStore
 from models.features.table import FeatureTable
 from models.horfbot.model import Model
-from models.horfbot.schedule import REFRESH, RESCORE, SWEEP_TICKS, Schedule
+from models.horfbot.schedule import REFRESH, RESCORE, ROUTINE, SWEEP_TICKS, Schedule
 from models.horfbot.scorer import Scorer
 from streams.chunks import Chunk
 from streams.enrich import enrich
@@ -23,6 +23,7 @@ def settled():
     schedule.table.grow_to(2)
     schedule.note_encoded(rows)
     schedule.note_scored(rows)
+    schedule.table["routine_events"][:] = schedule.table["events"]
     schedule.events = int(store.accounts.table["events"].sum())
     return store, schedule
 
@@ -40,9 +41,10 @@ def due_of_a(store, schedule, score, tick=None):
         pytest.param(0.5, [], 0, id="nothing has happened"),
         pytest.param(0.5, [POST], REFRESH, id="one post, in doubt"),
         pytest.param(0.001, [POST], 0, id="one post, sure"),
-        pytest.param(np.nan, [POST], REFRESH, id="one post, with no score yet"),
+        pytest.param(np.nan, [POST], ROUTINE, id="one post, with no score yet"),
         pytest.param(0.5, [LIKED], RESCORE, id="a like from another, which changes no feature"),
         pytest.param(0.001, [POST | {"id": f"n{n}"} for n in range(3)], REFRESH, id="three posts, sure"),
+        pytest.param(0.001, [POST | {"id": f"n{n}"} for n in range(11)], ROUTINE, id="half as many again"),
     ],
 )
 def test_an_account_is_due_after(score, events, due):
