@@ -52,7 +52,9 @@ GROUPS = {
         ),
     },
     "quality": {
-        "staleness": Benchmark("quality.staleness", 0.5, "Cached scores beside exact ones, and who alerts when", "--events 3000"),
+        "staleness": Benchmark(
+            "quality.staleness", 0.5, "Cached scores beside exact ones, and who alerts when", "--events 3000"
+        ),
         "starter": Benchmark(
             "quality.starter_model", 2.5, "The model card's figures", "--accounts 100 --seeds 1"
         ),

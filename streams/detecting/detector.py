@@ -107,7 +107,9 @@ class Detector(Standing):
         findings["bot_score"][:] = self.scorer.scores
         self.witness.keep_norms_fresh(exact)
         if not lineup.withdrawn:
-            effects.alerts += self.suspicion.alerts(rows, self.scorer, self.model_version, exact=exact, anew=anew or handing_over)
+            effects.alerts += self.suspicion.alerts(
+                rows, self.scorer, self.model_version, exact=exact, anew=anew or handing_over
+            )
         self.suspicion.note_scores(rows)
 
         if anew or effects.alerts:
