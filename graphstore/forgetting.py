@@ -33,9 +33,9 @@ class Renumbering:
 
     def drops(self, rows: np.ndarray) -> np.ndarray:
         """Mark the rows that do not stay. ABSENT is not one."""
-        dropped = np.zeros(rows.shape, np.bool_)
+        dropped, goes = np.zeros(rows.shape, np.bool_), np.append(~self.stays, False)
         for block in memory.blocks(rows) if self.drops_any else ():
-            dropped[block] = (self(rows[block]) == ABSENT) & (rows[block] != ABSENT)
+            dropped[block] = goes[rows[block]]
         return dropped
 
     @cached_property

@@ -98,7 +98,7 @@ def _probe(
             tag = np.int64(key & np.uint64(0xFFFFFFFF)) & ~row_bits
             held = rows[i] if rows[i] else np.int64(slots[slot])
             while held and (held & ~row_bits != tag or stored[(held & row_bits) - 1] != key):
-                slot = slot + 1 if slot + 1 < len(slots) else 0
+                slot = slot + 1 if slot + 1 < len(slots) else np.int64(0)
                 held = np.int64(slots[slot])
             if insert and not held:
                 stored[count] = key

@@ -80,7 +80,7 @@ def _extend(
     """Append from `first` on until the pool is full. Returns the next entry and the pool's use."""
     for i in range(first, len(owners)):
         owner = owners[i]
-        start, size = np.int64(headers[owner, START]), headers[owner, SIZE]
+        start, size = headers[owner, START], headers[owner, SIZE]
         if size == headers[owner, ROOM]:
             room = size + size // 4 + (2 if size else 1)
             if used + room > len(pool):

@@ -10,6 +10,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import DTypeLike
 
+from graphstore.errors import LurewatchError
+
 BLOCK_BYTES = 1 << 21
 """Work on a whole array goes by pieces of this size. Anything smaller is left to the heap."""
 
@@ -33,7 +35,13 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike, *, cold: bool = False) -> np
     if cold:
         with tempfile.TemporaryFile() as file:
             # Claimed now, since a full disk would kill the process at a later write to the mapping.
-            os.posix_fallocate(file.fileno(), 0, size + size // 2)
+            try:
+                os.posix_fallocate(file.fileno(), 0, size + size // 2)
+            except OSError as error:
+                raise LurewatchError(
+                    f"Cannot keep the text of posts in {tempfile.gettempdir()}: {error.strerror}."
+                    " Free some space, or set TMPDIR. With --state, the same command resumes."
+                ) from error
             region = _ColdRegion(file.fileno(), 0)
     else:
         spare = max(size, min(31 * size, _MOST_SPARE)) // BLOCK_BYTES * BLOCK_BYTES

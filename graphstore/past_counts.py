@@ -81,7 +81,7 @@ def _note(
 ) -> int:
     """Returns how many readings are in use."""
     for i, row in enumerate(rows):
-        week, newer, own, place = np.floor(at[i] / _WEEK), 0, np.int64(newest[row]), 0
+        week, newer, own, place = np.floor(at[i] / _WEEK), 0, newest[row], 0
         while own and np.floor(times[own] / _WEEK) > week:
             newer, own, place = own, older[own], place + 1
         if place == WEEKS_KEPT:

@@ -119,8 +119,7 @@ class GraphStore(Stored):
         posts = events.of(Kind.POST, Kind.EDIT)
         mentions = self._mentions(posts, batch)
         if len(self.accounts) > len(self.follows.accounts):
-            for part in (*self._relations, self.posts.windows, *self._times.values()):
-                part.grow_to(len(self.accounts))
+            self._grow()
 
         if erasures := events.of(Kind.ERASE):
             self._erase(distinct(erasures.account), applied)
@@ -179,6 +178,12 @@ class GraphStore(Stored):
     def first_followed(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """When each source first followed its target: UNDATED if ever without a time, FOREVER if never."""
         return self.follows.made_at(self.follow_rows(source, target))
+
+    def _grow(self) -> None:
+        for relation in self._relations:
+            relation.grow_to(len(self.accounts))
+        for lists in (self.posts.windows, *self._times.values()):
+            lists.grow_to(len(self.accounts))
 
     def _rows(self, keys: np.ndarray, batch: Batch) -> np.ndarray:
         rows = np.full(len(keys), ABSENT)

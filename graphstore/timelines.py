@@ -116,7 +116,7 @@ def _tag(keys: np.ndarray, ref: int) -> np.int64:
 
 @njit(cache=True, nogil=True)
 def _put_in_order(
-    refs: np.ndarray, in_order: int, at: np.ndarray, live: np.ndarray, keys: np.ndarray
+    refs: np.ndarray, in_order: np.int64, at: np.ndarray, live: np.ndarray, keys: np.ndarray
 ) -> None:
     """Sort the tail and merge it in from the back, so the cost follows how late its entries are."""
     tail_at, tail = np.empty(len(refs) - in_order), np.empty(len(refs) - in_order, np.int64)

@@ -79,9 +79,9 @@ def _newest(
     offsets, found = np.zeros(len(owners) + 1, np.int64), np.empty(most)
     for i in range(len(owners)):
         owner = owners[i]
-        start, size = np.int64(headers[owner, START]), np.int64(headers[owner, SIZE])
+        start, size = headers[owner, START], headers[owner, SIZE]
         if size:
-            in_order = max(np.int64(headers[owner, SORTED]), 1)
+            in_order = max(headers[owner, SORTED], 1)
             while in_order < size and pool[start + in_order - 1] <= pool[start + in_order]:
                 in_order += 1
             if in_order < size:

@@ -76,11 +76,15 @@ class Waves(Stored):
         self._mark_unread(rows[pause <= FLANK])  # One long after all others makes no wave, and alters none.
 
     def erase(self, accounts: np.ndarray) -> None:
-        log = self.actions
-        rows = np.flatnonzero(np.isin(log["account"], accounts.astype(np.int32), kind="sort"))
+        log, accounts = self.actions, accounts[accounts < len(self.accounts)]
+        if not self.accounts["actions"][accounts].any():
+            return
+        stays = np.ones(len(self.accounts), np.bool_)
+        stays[accounts] = False
+        rows = np.flatnonzero(Renumbering(stays).drops(log["account"]))
         self._mark_unread(rows)
         log.blank(rows, "at", "deed", "account", "target", "signal")
-        self.accounts.blank(accounts[accounts < len(self.accounts)])
+        self.accounts.blank(accounts)
 
     def keep(self, accounts: Renumbering) -> None:
         """The others' actions stay nameless until the next trim, so that no wave has to be read again."""

@@ -1,10 +1,15 @@
 """Tables, arenas and indexes, small and large, against plain Python."""
 
+import errno
+import os
+from unittest.mock import patch
+
 import numpy as np
 import psutil
 import pytest
 
 from graphstore import memory, snapshot
+from graphstore.errors import LurewatchError
 from graphstore.index import KeyIndex
 from graphstore.ragged import Ragged
 from graphstore.table import Arena, Table
@@ -94,6 +99,15 @@ def test_a_cold_arena_takes_no_memory_even_after_a_restart(tmp_path):
     restored = reloaded(arena, Arena(np.uint8, cold=True), tmp_path)
     assert restored.rows[100_000].tobytes() == b"text" * 256
     assert resident() - before < 40 * MB
+
+
+def test_a_full_temporary_folder_is_named():
+    full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    with (
+        patch("os.posix_fallocate", side_effect=full),
+        pytest.raises(LurewatchError, match=r"No space.*TMPDIR"),
+    ):
+        Arena(np.uint8, cold=True).append(Ragged.from_bytes([bytes(4 * MB)]))
 
 
 @pytest.mark.parametrize(
