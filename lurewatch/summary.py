@@ -153,5 +153,6 @@ def _next_steps(state: Path | None, totals: dict[str, Any]) -> list[str]:
         return [
             "This run is not kept. To keep one and work its queue: lurewatch replay FILE --state DIR --serve"
         ]
-    wanted = ["serve", "export alerts --format csv"] + ["export rejected"] * bool(totals["rejected"])
+    results = "alerts" if any(totals["alerts"].values()) else "accounts"
+    wanted = ["serve", f"export {results} --format csv"] + ["export rejected"] * bool(totals["rejected"])
     return [f"lurewatch {what} --state {shlex.quote(str(state))}" for what in wanted]

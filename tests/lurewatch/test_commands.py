@@ -52,7 +52,14 @@ def test_the_report_shows_top_alerts_faults_and_what_to_run_next(cli, recording,
     assert any(alert["accounts"][0] in report for alert in best)
     assert "5,000 simulated events" in report
     assert "Resumed after" in report
+    assert f"lurewatch export alerts --format csv --state {state}" in report
     assert f"lurewatch export rejected --state {state}" in report
+
+
+def test_a_run_with_no_alert_suggests_the_ranking_instead(cli):
+    report = cli("replay", write(Path("events.jsonl"), EVENTS), "--state", "run").out
+    assert "lurewatch export accounts --format csv --state run" in report
+    assert "export alerts" not in report
 
 
 @pytest.mark.parametrize("what", EXPORTED)
