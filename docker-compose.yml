@@ -1,4 +1,4 @@
-# docker compose up --build          See docs/docker.md.
+# docker compose up --build          See docs/reference/docker.md.
 name: lurewatch
 
 x-lurewatch: &lurewatch

@@ -84,7 +84,7 @@ class PostFlag(IntFlag):
 
 
 class Style(IntFlag):
-    """Marks of how a post is written. docs/text-signals.md defines each."""
+    """Marks of how a post is written. docs/reference/features.md defines each."""
 
     # Numba freezes these into its cache: touch models/text/tokens.py after a change.
     CAPITAL_START = auto()

@@ -40,7 +40,7 @@ def _webhook(stack: ExitStack, database: Database, settings: Settings) -> Errand
 
     url = checked_url(settings.webhook_url or "", "webhook_url")
     if not settings.webhook_secret:
-        raise MonitoringError("webhook_url needs a webhook_secret to sign with; docs/notifiers.md makes one")
+        raise MonitoringError("webhook_url needs a webhook_secret to sign with: docs/reference/notifiers.md")
     key = signing_key(settings.webhook_secret)
     endpoint = stack.enter_context(closing(Endpoint(url)))
     # One at a time, so that a crash repeats one request at most.

@@ -107,4 +107,4 @@ def load_settings(config: Path | None) -> Settings:
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise LurewatchError(f"A setting is wrong: {error}. docs/production.md lists them.") from error
+        raise LurewatchError(f"A setting is wrong: {error}. See docs/reference/settings.md.") from error

@@ -1,4 +1,4 @@
-"""Signs of a bot in what an account was seen to do. docs/features.md defines the features."""
+"""Signs of a bot in what an account was seen to do. docs/reference/features.md defines the features."""
 
 from monitoring.rules import Features, Rule, at_least, at_most
 from monitoring.wording import (

@@ -1,4 +1,4 @@
-"""How large the parts of an event may be, whichever format it came in. docs/limits.md lists every limit."""
+"""How large the parts of an event may be, in any format. docs/reference/limits.md lists every limit."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""docs/features.md in plain Python, from scratch for one account. Equations are the targets paper's."""
+"""docs/reference/features.md in plain Python, from scratch for one account, by the paper's equations."""
 
 import cmath
 import math

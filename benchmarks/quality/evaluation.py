@@ -1,4 +1,4 @@
-"""The runs of `lurewatch evaluate` that docs/evaluation.md quotes."""
+"""The runs of `lurewatch evaluate` that docs/reference/evaluation.md quotes."""
 
 from typing import Annotated
 

@@ -1,7 +1,7 @@
 """Rescoring the touched accounts of a large simulated graph, beside plain PyG on their two hops.
 
 In each round, every touched account's counts rise by one, and it follows another. Times are wall-clock
-medians, with the device synchronised before and after. docs/gpu.md says what each line includes.
+medians, with the device synchronised before and after. docs/performance.md explains each line.
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""Rebuilds and checks the starter model. docs/model-card.md gives the reasons for each step."""
+"""Rebuilds and checks the starter model. docs/models.md gives the reasons for each step."""

@@ -44,7 +44,7 @@ def cohort_of_table(path: Path) -> Cohort:
         has_status |= "status" in row
     features = known_columns(FEATURES, np.array(values, np.float32).reshape(-1, len(FEATURES)))
     if classes and not features:
-        raise UnreadableTable(path, "it has no feature, such as `following_rate`: see docs/features.md")
+        raise UnreadableTable(path, "it has no feature, such as `following_rate`: docs/reference/features.md")
     return Cohort(
         source="table",
         simulated=simulated,

@@ -1,4 +1,4 @@
-"""The detectors that HORFBot is compared with. docs/baselines.md describes each."""
+"""The detectors that HORFBot is compared with. docs/reference/evaluation.md describes each."""
 
 from models.baselines import neural, trees
 from models.learning import Learner

@@ -1,4 +1,4 @@
-"""The neural baselines that need only sparse matrix products. docs/baselines.md names their papers."""
+"""The neural baselines that need only sparse matrix products. docs/reference/evaluation.md lists them."""
 
 import torch
 from torch import Tensor, nn

@@ -1,4 +1,4 @@
-"""The features, in column order. docs/features.md defines each."""
+"""The features, in column order. docs/reference/features.md defines each."""
 
 import numpy as np
 

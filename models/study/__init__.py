@@ -1,1 +1,1 @@
-"""The methods of the socialbot-targets paper. See docs/study.md."""
+"""The methods of the socialbot-targets paper. See docs/reference/targets.md."""

@@ -1,4 +1,4 @@
-"""What can be measured of a post from its text alone. See docs/text-signals.md."""
+"""What can be measured of a post from its text alone. See docs/reference/features.md."""
 
 from models.text.analysis import TextSignals, analyse
 

@@ -37,7 +37,7 @@ def _now() -> list[Panel]:
         ),
         figure(
             "Health alerts firing",
-            "docs/runbook.md says what to do about each.",
+            "docs/reference/runbook.md says what to do about each.",
             'count(ALERTS{alertname=~"Lurewatch.+", alertstate="firing"}) or vector(0)',
             warn_from=1,
         ),

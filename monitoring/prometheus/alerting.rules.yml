@@ -1,4 +1,4 @@
-# Each alert has a section in docs/runbook.md.
+# Each alert has a section in docs/reference/runbook.md.
 groups:
   - name: lurewatch-pipeline
     rules:
@@ -8,14 +8,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Prometheus cannot scrape lurewatch.
-          runbook: docs/runbook.md#lurewatchdown
+          runbook: docs/reference/runbook.md#lurewatchdown
 
       - alert: LurewatchRestarting
         expr: changes(lurewatch_process_start_time_seconds[30m]) >= 3
         labels: {severity: warning}
         annotations:
           summary: lurewatch has started {{ $value }} times in 30 minutes.
-          runbook: docs/runbook.md#lurewatchrestarting
+          runbook: docs/reference/runbook.md#lurewatchrestarting
 
       - alert: LurewatchDetectorStalled
         expr: lurewatch_log_unread_bytes > 0 and changes(lurewatch_ticks_total[5m]) == 0
@@ -23,7 +23,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Events are waiting, and the detector completes no tick.
-          runbook: docs/runbook.md#lurewatchdetectorstalled
+          runbook: docs/reference/runbook.md#lurewatchdetectorstalled
 
       - alert: LurewatchCheckpointOld
         expr: >-
@@ -34,7 +34,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The last checkpoint is {{ $value | humanizeDuration }} old.
-          runbook: docs/runbook.md#lurewatchcheckpointold
+          runbook: docs/reference/runbook.md#lurewatchcheckpointold
 
       - alert: LurewatchSourceSilent
         expr: instance:lurewatch_events:rate5m == 0 and lurewatch_live == 1 and lurewatch_log_unread_bytes == 0
@@ -42,7 +42,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: No event has come from the source for 15 minutes.
-          runbook: docs/runbook.md#lurewatchsourcesilent
+          runbook: docs/reference/runbook.md#lurewatchsourcesilent
 
       - alert: LurewatchSourceGap
         expr: >-
@@ -51,7 +51,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The source could not give some events. The log says which.
-          runbook: docs/runbook.md#lurewatchsourcegap
+          runbook: docs/reference/runbook.md#lurewatchsourcegap
 
       - alert: LurewatchFallingBehind
         expr: >-
@@ -61,7 +61,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A backlog is not shrinking.
-          runbook: docs/runbook.md#lurewatchfallingbehind
+          runbook: docs/reference/runbook.md#lurewatchfallingbehind
 
       - alert: LurewatchEventsLate
         expr: >-
@@ -71,7 +71,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The stream's clock is {{ $value | humanizeDuration }} behind.
-          runbook: docs/runbook.md#lurewatcheventslate
+          runbook: docs/reference/runbook.md#lurewatcheventslate
 
       - alert: LurewatchAlertsSlow
         expr: instance:lurewatch_tick_latency_seconds:p99_5m > 5
@@ -79,7 +79,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One tick in a hundred ends {{ $value | humanizeDuration }} after its first event.
-          runbook: docs/runbook.md#lurewatchalertsslow
+          runbook: docs/reference/runbook.md#lurewatchalertsslow
 
       - alert: LurewatchManyRejects
         expr: instance:lurewatch_rejected_records:ratio_rate5m > 0.05
@@ -87,7 +87,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of records are malformed."
-          runbook: docs/runbook.md#lurewatchmanyrejects
+          runbook: docs/reference/runbook.md#lurewatchmanyrejects
 
       - alert: LurewatchNotifierStuck
         expr: lurewatch_notifier_pending_notices > 0 and increase(lurewatch_notifier_sent_total[5m]) == 0
@@ -95,14 +95,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The {{ $labels.notifier }} notifier delivers nothing, and {{ $value }} notices wait.
-          runbook: docs/runbook.md#lurewatchnotifierstuck
+          runbook: docs/reference/runbook.md#lurewatchnotifierstuck
 
       - alert: LurewatchNoticesAbandoned
         expr: increase(lurewatch_notifier_abandoned_total[1h]) > 0
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.notifier }} notifier has given up on some notices.
-          runbook: docs/runbook.md#lurewatchnoticesabandoned
+          runbook: docs/reference/runbook.md#lurewatchnoticesabandoned
 
       - alert: LurewatchGpuMemoryHigh
         expr: lurewatch_gpu_memory_reserved_bytes / lurewatch_gpu_memory_capacity_bytes > 0.9
@@ -110,7 +110,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: lurewatch holds {{ $value | humanizePercentage }} of the GPU's memory.
-          runbook: docs/runbook.md#lurewatchgpumemoryhigh
+          runbook: docs/reference/runbook.md#lurewatchgpumemoryhigh
 
   - name: lurewatch-quality
     rules:
@@ -122,7 +122,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of accounts have events that their score has not seen."
-          runbook: docs/runbook.md#lurewatchscoresstale
+          runbook: docs/reference/runbook.md#lurewatchscoresstale
 
       - alert: LurewatchScoreDrift
         expr: lurewatch_bot_score_drift > 0.25
@@ -130,7 +130,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: 'Recent bot scores have moved: the stability index is {{ $value | printf "%.2f" }}.'
-          runbook: docs/runbook.md#lurewatchscoredrift
+          runbook: docs/reference/runbook.md#lurewatchscoredrift
 
       - alert: LurewatchSusceptibilityNotLearning
         expr: lurewatch_susceptibility_learned == 0 and lurewatch_susceptibility_examples >= 2000
@@ -138,7 +138,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: After {{ $value }} examples, the susceptibility model does not beat the base rate.
-          runbook: docs/runbook.md#lurewatchsusceptibilitynotlearning
+          runbook: docs/reference/runbook.md#lurewatchsusceptibilitynotlearning
 
       - alert: LurewatchPrecisionLow
         expr: lurewatch_verdict_precision_ratio{estimate="high"} < 0.5
@@ -146,7 +146,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: At most {{ $value | humanizePercentage }} of bot alerts are right.
-          runbook: docs/runbook.md#lurewatchprecisionlow
+          runbook: docs/reference/runbook.md#lurewatchprecisionlow
 
       - alert: LurewatchCampaignWaiting
         expr: >-
@@ -156,4 +156,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A campaign has waited {{ $value | humanizeDuration }} for a verdict.
-          runbook: docs/runbook.md#lurewatchcampaignwaiting
+          runbook: docs/reference/runbook.md#lurewatchcampaignwaiting

@@ -69,7 +69,7 @@ def test_the_catalogue_lists_every_benchmark_and_each_still_imports():
 
 
 def test_the_manual_names_only_benchmarks_that_exist():
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     named = set(re.findall(r"python -m benchmarks[ .]([a-z][\w.-]*)", manual))
     assert named
     assert named <= {*BENCHMARKS, *GROUPS}

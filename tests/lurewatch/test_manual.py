@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOLDERS = ("lurewatch", "streams", "monitoring", "models", "graphstore", "benchmarks", "tests", "deploy")
 USAGES = re.findall(
-    r"^\| `(.+?)` \|", (ROOT / "docs/commands.md").read_text().partition("\n## ")[0], re.MULTILINE
+    r"^\| `(.+?)` \|", (ROOT / "docs/reference/commands.md").read_text().partition("\n## ")[0], re.MULTILINE
 )
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -54,7 +54,7 @@ def test_the_readme_lists_every_page():
 
 def test_pages_that_the_code_names_exist():
     files = [file for folder in FOLDERS for kind in ("*.py", "*.yml") for file in (ROOT / folder).rglob(kind)]
-    named = {link for file in files for link in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", file.read_text())}
+    named = {link for file in files for link in re.findall(r"docs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text())}
     assert named
     assert [link for link in named if not leads_somewhere(link, PAGES[0])] == []
 

@@ -53,7 +53,7 @@ def loaded(tmp_path, settings):
 
 
 def test_the_documented_example_changes_every_setting(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/policy.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     policy = loaded(tmp_path, re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert len(policy.changes_from(Policy())) == len(Policy.__struct_fields__)
     assert (policy.allow, policy.budget) == (("783214", "status-page"), Budget(50, 20, 30))

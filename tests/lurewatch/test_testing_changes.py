@@ -1,4 +1,4 @@
-"""The commands of docs/testing-changes.md, as a new user would type them."""
+"""The commands of docs/reference/testing-changes.md, as a new user would type them."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.harness.replays import alerted, exported, replay, simulated_lines
 
-PAGE = Path(__file__).parents[2] / "docs" / "testing-changes.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/testing-changes.md"
 
 
 def write_own_file(folder):

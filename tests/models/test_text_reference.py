@@ -1,4 +1,4 @@
-"""Compare the kernels with a plain reading of docs/text-signals.md that works on strings."""
+"""Compare the kernels with a plain reading of docs/reference/features.md that works on strings."""
 
 import math
 import re

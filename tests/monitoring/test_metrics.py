@@ -147,7 +147,7 @@ def test_the_queue_is_as_old_as_its_oldest_open_case(database, cases, desk, aler
 
 
 def test_every_metric_is_prefixed_and_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/metrics.md").read_text()
     for family in families(Metrics(Readings)):
         assert family.name.startswith("lurewatch_")
         name = re.sub("_created$|(?<=_process_).*", "", family.name)

@@ -26,11 +26,11 @@ def test_promtool_accepts_the_rules_and_their_unit_tests_pass():
 def test_each_alert_has_a_unit_test_and_a_section_in_the_runbook():
     names = {rule["alert"] for rule in ALERTS}
     assert set(re.findall(r'alertname="(\w+)"', (FOLDER / "rules.test.yml").read_text())) == names
-    runbook = (ROOT / "docs" / "runbook.md").read_text()
+    runbook = (ROOT / "docs/reference/runbook.md").read_text()
     sections = dict(re.findall(r"^### (\w+)\n\n\*\*(\w+)", runbook, re.MULTILINE))
     assert sections == {rule["alert"]: rule["labels"]["severity"].title() for rule in ALERTS}
     for rule in ALERTS:
-        assert rule["annotations"]["runbook"] == f"docs/runbook.md#{rule['alert'].lower()}"
+        assert rule["annotations"]["runbook"] == f"docs/reference/runbook.md#{rule['alert'].lower()}"
 
 
 def test_the_rules_name_only_metrics_that_exist():

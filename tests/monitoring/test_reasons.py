@@ -171,7 +171,7 @@ def test_cited_features_exist():
 
 
 def test_the_manual_lists_every_cited_feature():
-    manual = (Path(__file__).parents[2] / "docs" / "alerts.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/alerts.md").read_text()
     assert [name for name in CITED_FEATURES if f"`{name}`" not in manual] == []
 
 

@@ -47,7 +47,7 @@ def test_the_signature_matches_the_published_test_vector():
 
 
 def test_the_documented_receiver_accepts_an_alert_and_no_forgery(database, cases):
-    manual = (Path(__file__).parents[2] / "docs" / "notifiers.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/notifiers.md").read_text()
     example = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], example)
     with Receiver() as receiver:

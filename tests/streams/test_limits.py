@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md, tried in a process whose memory and processor time are capped."""
+"""Each limit of docs/reference/limits.md, tried in a process whose memory and processor time are capped."""
 
 import gzip
 import io
