@@ -63,10 +63,13 @@ class Waves(Stored):
         self.trimmed_at = float(NEVER)
 
     def add(self, new: Actions, accounts: int) -> None:
+        self._append(new._replace(subject=self.index.intern(new.subject)), accounts)
+
+    def _append(self, new: Actions, accounts: int) -> None:
+        """Takes subjects as rows."""
         self.accounts.grow_to(accounts)
-        subject = self.index.intern(new.subject)
         self.subjects.grow_to(len(self.index))
-        rows = self.actions.append(**(new._asdict() | {"subject": subject}))
+        subject, rows = np.asarray(new.subject, np.int64), self.actions.append(**new._asdict())
         log, pause = self.actions, np.empty(len(rows))
         episodes.extend(
             self.subjects["head"], log["next_on_subject"], log["latest"], log["at"], subject, pause
@@ -102,20 +105,22 @@ class Waves(Stored):
         self.trimmed_at = clock
         stays = (log["at"] >= clock - retention) & (log["account"] != ABSENT)
         if (surplus := int(np.count_nonzero(stays)) - 2 * most // 3) > 0:
-            stays[stays] = ~_oldest(log["at"][stays], surplus)
+            _drop_oldest(log["at"], stays, surplus)
         if stays.all():
             return
         # What can be worked out again goes first, to make room.
-        accounts, keys, nothing = len(self.accounts), self.index.keys, np.empty(0, np.int64)
-        self.index, self.active = KeyIndex(), 0
+        accounts, nothing, self.active = len(self.accounts), np.empty(0, np.int64), 0
         for table in (self.subjects, self.readings, self.accounts, self.waiting):
             table.keep(nothing)
         columns = {name: log[name] for name in Actions._fields}
         log.keep(nothing)
         kept = Actions(*(columns.pop(name)[stays] for name in Actions._fields))
+        used = np.zeros(len(self.index), np.bool_)
+        used[kept.subject] = True
+        self.index.keep(used)
+        Renumbering(used).rewrite(kept.subject)
         for block in memory.blocks(kept.at):
-            some = Actions(*(column[block] for column in kept))
-            self.add(some._replace(subject=keys[some.subject]), accounts)
+            self._append(Actions(*(column[block] for column in kept)), accounts)
 
     def refresh(self, clock: float, *, everything: bool) -> np.ndarray:
         """Read the subjects that have new actions, and return the waves that are new or have changed."""
@@ -207,12 +212,13 @@ def _count(counts: np.ndarray, rows: np.ndarray) -> int:
     return new
 
 
-def _oldest(at: np.ndarray, count: int) -> np.ndarray:
-    """Mark so many. Of equal times, the first to arrive go first."""
-    edge = np.partition(at, count - 1)[count - 1]
-    oldest = at < edge
-    oldest[np.flatnonzero(at == edge)[: count - np.count_nonzero(oldest)]] = True
-    return oldest
+def _drop_oldest(at: np.ndarray, stays: np.ndarray, count: int) -> None:
+    """Unmark so many. Of equal times, the first to arrive go first."""
+    times = at[stays]
+    times.partition(count - 1)
+    edge = times[count - 1]
+    stays[np.flatnonzero(stays & (at == edge))[: np.count_nonzero(times[:count] == edge)]] = False
+    stays &= at >= edge
 
 
 def _by_subject_and_time(subject: np.ndarray, at: np.ndarray) -> np.ndarray:

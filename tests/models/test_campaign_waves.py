@@ -8,8 +8,9 @@ import pytest
 from benchmarks.planted.rings import act, batch_of, in_order
 from benchmarks.planted.stage import Stage
 from graphstore.batch import Batch, key_of
-from models.campaigns.actions import Signal
+from models.campaigns.actions import Actions, Signal
 from models.campaigns.bursts import find_bursts
+from models.campaigns.waves import Waves
 from tests.harness.events import DAY, HOUR, START, post
 
 STEADY = list(range(0, 6 * HOUR, 100))
@@ -84,3 +85,31 @@ def test_a_batch_has_each_posts_own_links():
     )
     links = Batch.join([listed, others]).links
     assert [links[row].tolist() for row in range(4)] == [[key_of("example.com/x")], []] * 2
+
+
+@pytest.mark.parametrize("most", [300, 450, 599], ids="at most {} actions".format)
+def test_a_trimmed_log_is_as_if_it_had_held_only_its_newest_actions(most):
+    generator = np.random.default_rng(most)
+    subject, at = generator.integers(60, size=600).astype(np.uint64), generator.integers(40, size=600) * 900.0
+    accounts, ones = generator.integers(200, size=600), np.ones(600, np.uint8)
+    actions = Actions(subject, ones, at, accounts, accounts, subject)
+    newest = np.sort(np.argsort(at, kind="stable")[-(2 * most // 3) :])
+    trimmed, plain = Waves(), Waves()
+    trimmed.add(actions, 200)
+    trimmed.trim(at.max(), most)
+    plain.add(Actions(*(column[newest] for column in actions)), 200)
+
+    def content(waves):
+        assert len(waves.refresh(at.max(), everything=True))
+        log = waves.actions
+        counts = waves.subjects["actions"][log["subject"]]
+        return (
+            log["at"],
+            log["wave"],
+            waves.index.keys[log["subject"]],
+            counts,
+            len(waves.index),
+            waves.active,
+        )
+
+    np.testing.assert_equal(content(trimmed), content(plain))
