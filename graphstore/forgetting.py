@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphstore import memory
-from graphstore.index import ABSENT
 
 
 class Renumbering:

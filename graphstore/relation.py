@@ -140,7 +140,8 @@ class Relation(Stored):
 
     def neighbours(self, accounts: np.ndarray, side: Side, limit: int) -> Ragged:
         """The accounts at the other end of those links."""
-        return self.newest(accounts, side, limit).column(self.links["ends"][:, 1 - side])
+        rows = (self.incoming if side else self.outgoing).newest_rows(accounts, limit)
+        return Ragged(self.links["ends"].reshape(-1).take(2 * rows.values + (1 - side)), rows.offsets)
 
     def standing(self) -> np.ndarray:
         return np.flatnonzero(self.links["live"])

@@ -44,11 +44,16 @@ class Timelines(Lists):
 
     def newest(self, owners: np.ndarray, limit: int, before: np.ndarray | None = None) -> Entries:
         """Each owner's newest live entries, or the newest that are older than its time in `before`."""
+        rows = self.newest_rows(owners, limit, before)
+        return Entries(rows.offsets, self._table["at"].take(rows.values), rows.values)
+
+    def newest_rows(self, owners: np.ndarray, limit: int, before: np.ndarray | None = None) -> Ragged:
+        """As `newest`, without their times."""
         owners = np.ascontiguousarray(owners, np.int64)
         before = _NO_TIMES if before is None else np.ascontiguousarray(before)
         columns = self._table["at"], self._table["live"], self._index.keys
         with self._reading:
-            return Entries(*_newest(self.lists["header"], self.pool, *columns, owners, limit, before))
+            return Ragged(*_newest(self.lists["header"], self.pool, *columns, owners, limit, before))
 
     def sweep(self, owners: np.ndarray) -> None:
         """Drop these owners' dead entries, in one pass over each list."""
@@ -160,7 +165,7 @@ def _newest(
     owners: np.ndarray,
     limit: int,
     before: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     count = most = 0
     for owner in owners:
         most += min(headers[owner, SIZE], limit)
@@ -196,7 +201,4 @@ def _newest(
                     pool[j - dead] = pool[j]
             headers[owner, SIZE] = headers[owner, SORTED] = size - dead
         offsets[i + 1] = count
-    out_at = np.empty(count)
-    for j in range(count):
-        out_at[j] = at[out_refs[j]]
-    return offsets, out_at, out_refs[:count]
+    return out_refs[:count], offsets

@@ -18,7 +18,7 @@ def following_features(
     follows, sides = store.follows, []
     for side in Side:
         offsets, at, links = follows.newest(rows, side, LINKS_READ, before)
-        source, target = follows.links["ends"][links].T
+        source, target = follows.links["ends"].take(links, axis=0).T
         back = store.follow_rows(target, source)
         seen = _standing(follows, rows, side, before, offsets[1:] - offsets[:-1])
         sides.append((offsets, at, follows.made_at(links), follows.made_at(back), back, seen))

@@ -11,11 +11,12 @@ from numba import njit
 
 from graphstore.store import CHANNELS
 from models.horfbot.halves import narrow, widen
-from models.horfbot.lanes import LANES, larger, load, or_if_nan, smaller, store
+from models.horfbot.lanes import LANES, larger, load, or_if_nan, prefetch, smaller, store
 from models.horfbot.sheets import attend, linear, normalise_sum, sheet
 from models.horfbot.weights import Weights
 
 _RELU, _PLAIN = 0.0, -np.inf
+_AHEAD, _LINE = 8, 32  # Links, and the cells in a line of the CPU's cache.
 
 
 class Encoder(NamedTuple):
@@ -171,7 +172,9 @@ def _filter(
             counts[channel, lane] = offsets[bag + 1] - offsets[bag]
             total[:] = 0
             for link in range(offsets[bag], offsets[bag + 1]):
-                other = np.uint32(accounts[link])
+                other, coming = np.uint32(accounts[link]), accounts[min(link + _AHEAD, len(accounts) - 1)]
+                for i in range(0, columns, _LINE):
+                    prefetch(cached, coming, i)
                 for i in range(columns):
                     total[i] += widen(cached[other, i])
             for i in range(columns):

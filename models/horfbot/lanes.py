@@ -87,6 +87,24 @@ def root(_: Any, value: Any) -> Any:
     return _LANES(_LANES), generate
 
 
+@intrinsic
+def prefetch(_: Any, table: Any, row: Any, column: Any) -> Any:
+    """Start to fetch a cell of a C-ordered table, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        cell = cgutils.get_item_pointer(
+            context, builder, table, context.make_array(table)(context, builder, values[0]), values[1:]
+        )
+        arguments = [
+            builder.bitcast(cell, cgutils.voidptr_t),
+            *map(cgutils.int32_t, (0, 3, 1)),
+        ]  # To read, soon.
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(table, types.intp, types.intp), generate
+
+
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 or_if_nan = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("==", a, a), a, b))

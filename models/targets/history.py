@@ -32,7 +32,7 @@ class _Follows(NamedTuple):
     @classmethod
     def before(cls, store: GraphStore, rows: np.ndarray, side: Side, moments: np.ndarray) -> "_Follows":
         offsets, at, links = store.follows.made_before(rows, side, _LINKS_READ, moments)
-        ends, moment = store.follows.links["ends"][links], moments[owners(offsets)]
+        ends, moment = store.follows.links["ends"].take(links, axis=0), moments[owners(offsets)]
         returned_at = store.first_followed(ends[:, Side.IN], ends[:, Side.OUT])
         first = (at != UNDATED) & (returned_at > at)
         return cls(offsets, at, links, ends[:, 1 - side], moment, first, first & (returned_at < moment))

@@ -119,7 +119,9 @@ class Detector(Standing):
         if exact or anew:
             self.protection.assess(rows)
         else:
-            self.protection.note_rescored(rows, self.scorer.table["judgeable"][rows])
+            self.protection.note_rescored(
+                rows, *(self.scorer.table[name][rows] for name in ("judgeable", "routine"))
+            )
         effects.campaigns, effects.dissolved = self.campaigning.tick(
             self.now, findings["bot_score"], self.witness.threshold, exact
         )

@@ -41,15 +41,14 @@ class Protection(Stored):
             inputs, usable = self.approach_inputs(person, bot, contacts.began_at(pairs))
             model.learn(pairs[usable], inputs[usable], contacts.outcomes_in_time(pairs[usable]))
 
-    def note_rescored(self, rows: np.ndarray, judgeable: np.ndarray) -> None:
-        """A susceptibility comes and goes at once. One that may only have moved waits its turn."""
+    def note_rescored(self, rows: np.ndarray, judgeable: np.ndarray, routine: np.ndarray) -> None:
+        """A susceptibility comes and goes at once. Otherwise it follows the routine turns, in batches."""
         standing, outdated = self._standing, self.people["outdated"]
-        outdated[rows] = True
+        outdated[rows[routine]] = True
+        person = judgeable & ~standing.contacts.known[rows]
+        self.assess(rows[person == np.isnan(standing.findings["susceptibility"][rows])])
         if standing.ticks % REASSESS_EVERY == 0:
             self.assess(np.flatnonzero(outdated & ~standing.store.accounts.table["erased"]))
-        else:
-            person = judgeable & ~standing.contacts.known[rows]
-            self.assess(rows[person == np.isnan(standing.findings["susceptibility"][rows])])
 
     def assess(self, rows: np.ndarray) -> None:
         self.people["outdated"][rows] = False
