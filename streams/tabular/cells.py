@@ -26,7 +26,7 @@ _CLOCK = re.compile(
 )
 _DAY_NUMBER = re.compile(r"[34]\d{4}([.,]\d+)?")  # 1982 to 2036, as a spreadsheet counts days.
 _ROUNDED_TIME = re.compile(r"\d([.,]\d{1,8})?[eE]\+\d+")
-_FINE_TIME = re.compile(r"\d{12,13}|\d{15,16}|\d{18,19}")  # Milli-, micro- and nanoseconds.
+_FINE_TIME = re.compile(r"(?!0)(\d{12,13}|\d{15,16}|\d{18,19})")  # Milli-, micro- and nanoseconds.
 _GROUPED_TIME = re.compile(r"\d([,.' ’\xa0\u202f])\d{3}\1\d{3}\1\d{3}")
 _COMMA_TIME = re.compile(r"\d{9,10},\d+")
 _REMEMBERED = 100_000

@@ -33,7 +33,10 @@ def test_the_bands_hold_every_score_and_the_recent_ones_are_the_last_to_act(tmp_
 
 
 def test_an_account_is_stale_until_its_score_has_seen_its_events(tmp_path):
-    events = [profile(0, "a"), event("tick", 1), post(2, "a"), event("tick", 3), profile(4, "b")]
+    history = [
+        event("like", 0, "a", target="c", post=f"p{n}") for n in range(2000)
+    ]  # One more changes little.
+    events = [profile(0, "a"), *history, event("tick", 1), post(2, "a"), event("tick", 3), profile(4, "b")]
     surveys, _ = surveys_of(events, tmp_path)
     assert [survey.stale_accounts for survey in surveys] == [0, 1, 0]
 
