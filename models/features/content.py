@@ -24,7 +24,7 @@ def content_features(posts: Posts, window: Entries, out: np.ndarray) -> None:
         np.empty((2, len(SIGNALS))),
     )
     _signals(offsets, signals, sums, sums.view(_SIGNALS).reshape(-1), out)
-    _kinds(offsets, *(content[name][slots] for name in ("flags", "language", "target")), out)
+    _kinds(offsets, content["flags"][slots], content["language"][slots], content["target"][slots], out)
     _wording(offsets, signals, words.offsets, words.values, out)
 
 

@@ -14,7 +14,8 @@ def following_features(
     store: GraphStore, rows: np.ndarray, now: np.ndarray, before: np.ndarray, out: np.ndarray
 ) -> None:
     kinds = store.follow_times, store.unfollow_times, store.like_times
-    _rates(*(times.newest(rows, ACTIONS_KEPT, before)[:2] for times in kinds), now, out)
+    made, undone, liked = (times.newest(rows, ACTIONS_KEPT, before)[:2] for times in kinds)
+    _rates(made, undone, liked, now, out)
     follows, sides = store.follows, []
     for side in Side:
         offsets, at, links = follows.newest(rows, side, LINKS_READ, before)

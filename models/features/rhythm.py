@@ -31,7 +31,7 @@ def _rhythm(
         squares, changes, direction = 0.0, 0.0, 0j
         by_second.fill(0)
         for j in range(count):
-            seconds = np.int64(np.floor(at[j]))
+            seconds = int(np.floor(at[j]))
             by_second[seconds % 60] += 1
             same_second = max(same_second, by_second[seconds % 60])
             hours |= 1 << seconds // 3600 % 24

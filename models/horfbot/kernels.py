@@ -4,75 +4,17 @@ It is `network.py`'s forward pass again, since torch spends most of its time bet
 An account's result does not depend on which others are scored with it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from graphstore.store import CHANNELS
 from models.horfbot.halves import narrow, widen
 from models.horfbot.lanes import LANES, larger, load, or_if_nan, prefetch, smaller, store
+from models.horfbot.packing import Encoder, Filter
 from models.horfbot.sheets import attend, linear, normalise_sum, sheet
-from models.horfbot.weights import Weights
 
 _RELU, _PLAIN = 0.0, -np.inf
 _AHEAD, _LINE = 8, 32  # Links, and the cells in a line of the CPU's cache.
-
-
-class Encoder(NamedTuple):
-    """Each layer is [members, outputs, 1 + inputs], as `linear` takes a member's."""
-
-    feature: np.ndarray
-    ramps: np.ndarray  # [columns, 3]: start, slope and centre.
-    token_starts: np.ndarray
-    embed: np.ndarray  # [members, tokens, ...], padded.
-    project: np.ndarray
-    attended: np.ndarray
-    widen: np.ndarray
-    narrow: np.ndarray
-    pool: np.ndarray
-    unselected: np.ndarray  # The columns that each member's aligning network reads, padded.
-    align_embed: np.ndarray
-    align: np.ndarray
-
-
-class Filter(NamedTuple):
-    low: np.ndarray
-    high: np.ndarray
-    join: np.ndarray
-
-
-def layer(weights: Weights, name: str) -> np.ndarray:
-    return np.concatenate([weights[f"{name}.bias"], weights[f"{name}.weight"]], axis=2)
-
-
-def encoder_of(weights: Weights) -> Encoder:
-    members, width = weights.shape.members, weights.shape.width
-    sizes, selected = weights["token_sizes"], weights["selected"]
-    starts = np.append(0, sizes.cumsum())
-    embed = np.zeros((members, len(sizes), width, 1 + sizes.max()), np.float32)
-    embed[..., 0] = weights["token_bias"][..., 0].swapaxes(1, 2)
-    for token, part in enumerate(np.split(weights["embedding"] * selected[:, None], starts[1:-1], axis=2)):
-        embed[:, token, :, 1 : 1 + sizes[token]] = part
-    unselected = selected.argsort(1, kind="stable")[:, : (~selected).sum(1).max()]
-    align_embed = np.take_along_axis(weights["align_embedding"] * ~selected[:, None], unselected[:, None], 2)
-    pool, align = layer(weights, "pool"), layer(weights, "align")
-    pool[..., 1:] = (
-        pool[..., 1:].reshape(members, width, width, -1).swapaxes(2, 3).reshape(members, width, -1)
-    )
-    align[..., 0] += 1
-    parts = (
-        weights["ramps.feature"],
-        np.column_stack([weights[f"ramps.{name}"] for name in ("start", "slope", "centre")]),
-        *(starts, embed),
-        *(layer(weights, f"transformer.{name}") for name in ("project", "attended", "widen", "narrow")),
-        *(pool, unselected, np.pad(align_embed, [(0, 0), (0, 0), (1, 0)]), align),
-    )
-    return Encoder(*(np.array(part, order="C") for part in parts))
-
-
-def filter_of(weights: Weights, number: int) -> Filter:
-    return Filter(*(layer(weights, f"layers.{number}.{name}") for name in Filter._fields))
 
 
 @njit(cache=True, nogil=True)
@@ -87,10 +29,8 @@ def encode(net: Encoder, x: np.ndarray, rows: np.ndarray, first: np.ndarray, gat
         _code(net.feature, net.ramps, x[start : start + LANES], logs, coded)
         for member in range(members):
             for i in range(count):
-                token = tokens[i * width : (i + 1) * width]
-                linear(
-                    net.embed[member, i], coded[net.token_starts[i] : net.token_starts[i + 1]], token, _PLAIN
-                )
+                token, columns = tokens[i * width : (i + 1) * width], net.token_starts[i : i + 2]
+                linear(net.embed[member, i], coded[columns[0] : columns[1]], token, _PLAIN)
                 linear(net.project[member], token, projected[3 * i * width :], _PLAIN)
             for i in range(count):
                 token = tokens[i * width : (i + 1) * width]
@@ -111,7 +51,7 @@ def encode(net: Encoder, x: np.ndarray, rows: np.ndarray, first: np.ndarray, gat
 
 
 @njit(cache=True, nogil=True)
-def spread(net: Filter, rows: np.ndarray, bags: tuple, cached: np.ndarray, out: np.ndarray) -> None:
+def spread(net: Filter, cached: np.ndarray, out: np.ndarray, rows: np.ndarray, bags: tuple) -> None:
     """From the accounts' and their neighbours' rows of `cached` to their rows of `out`."""
     room, hidden = _room(net), sheet(cached.shape[1])
     for start in range(0, len(rows), LANES):
@@ -121,7 +61,7 @@ def spread(net: Filter, rows: np.ndarray, bags: tuple, cached: np.ndarray, out: 
 
 @njit(cache=True, nogil=True)
 def vote(
-    net: Filter, classifier: np.ndarray, rows: np.ndarray, bags: tuple, cached: np.ndarray, gate: np.ndarray
+    net: Filter, classifier: np.ndarray, cached: np.ndarray, gate: np.ndarray, rows: np.ndarray, bags: tuple
 ) -> np.ndarray:
     """Each member's chance of a bot, [members, accounts]."""
     members, width, _ = net.join.shape
@@ -184,10 +124,8 @@ def _filter(
         for channel in range(CHANNELS):
             present, share = smaller(load(counts, channel), 1), 1 / larger(load(counts, channel), 1)
             for i in range(width):
-                itself, others = (
-                    load(own, i) * present,
-                    load(sums, channel * columns + member * width + i) * share,
-                )
+                itself = load(own, i) * present
+                others = load(sums, channel * columns + member * width + i) * share
                 store(alike, channel * width + i, itself + others)
                 store(unlike, channel * width + i, itself - others)
         for i in range(width):

@@ -1,15 +1,15 @@
 """Serving: hidden layers are cached, so a rescore reads its neighbours instead of rerunning them."""
 
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
-from graphstore.ragged import Ragged
 from graphstore.store import CHANNELS, GraphStore
 from graphstore.table import Table
 from models.cores import each, on_all_cores
 from models.features.names import FEATURES
-from models.horfbot import kernels
+from models.horfbot import kernels, packing
 from models.horfbot.halves import for_kernels
 from models.horfbot.weights import LAYERS, Weights
 
@@ -43,8 +43,8 @@ class Layers(Protocol):
         """Step 3: from their neighbours' step 2, each member's chance of a bot, [members, accounts]."""
 
 
-Readers = list[tuple[np.ndarray, Ragged]]
-"""Blocks of accounts, each with its neighbours."""
+Readers = list[tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]]
+"""Blocks of accounts, each with the values and offsets of its neighbours."""
 
 
 class HostLayers(Table):
@@ -52,17 +52,13 @@ class HostLayers(Table):
 
     def __init__(self, weights: Weights, store: GraphStore, dtype: str) -> None:
         self._shape, self._store = weights.shape, store
-        self._encoder, self._classifier = kernels.encoder_of(weights), kernels.layer(weights, "classifier")
-        self._filters = [kernels.filter_of(weights, number) for number in range(LAYERS)]
-        stranger, row = (
-            np.zeros((3, 1, self._shape.members * self._shape.width), dtype),
-            np.zeros(1, np.int64),
-        )
-        first, second, gate = for_kernels(stranger)
+        self._encoder, self._classifier = packing.encoder_of(weights), packing.layer(weights, "classifier")
+        self._filters = [packing.filter_of(weights, number) for number in range(LAYERS)]
+        stranger = np.zeros((len(PARTS), 1, self._shape.members * self._shape.width), dtype)
+        (first, second, gate), row = for_kernels(stranger), np.zeros(1, np.int64)
+        nobody = np.empty(0, np.int32), np.zeros(CHANNELS + 1, np.int64)
         kernels.encode(self._encoder, np.full((1, len(FEATURES)), np.nan, np.float32), row, first, gate)
-        kernels.spread(
-            self._filters[0], row, (np.empty(0, np.int32), row.repeat(CHANNELS + 1)), first, second
-        )
+        kernels.spread(self._filters[0], first, second, row, nobody)
         super().__init__(**dict(zip(PARTS, stranger[:, 0], strict=True)))
 
     def grow(self) -> None:
@@ -72,32 +68,23 @@ class HostLayers(Table):
         self.blank(rows)
 
     def encode(self, rows: np.ndarray, x: np.ndarray) -> None:
-        first, _, gate = self._parts()
-        on_all_cores(
-            lambda block: kernels.encode(self._encoder, x[block], rows[block], first, gate), len(rows)
-        )
+        net, (first, _, gate) = self._encoder, self._parts()
+        on_all_cores(lambda block: kernels.encode(net, x[block], rows[block], first, gate), len(rows))
 
     def neighbourhoods(self, rows: np.ndarray) -> Readers:
-        rows, limit = rows.astype(np.int64, copy=False), self._shape.neighbours
-        return on_all_cores(
-            lambda block: (rows[block], self._store.neighbours(rows[block], limit)), len(rows)
-        )
+        def look_up(block: slice) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+            bags = self._store.neighbours(rows[block], self._shape.neighbours)
+            return rows[block].astype(np.int64, copy=False), (bags.values, bags.offsets)
+
+        return on_all_cores(look_up, len(rows))
 
     def spread(self, readers: Readers) -> None:
         first, second, _ = self._parts()
-        each(
-            lambda rows, bags: kernels.spread(
-                self._filters[0], rows, (bags.values, bags.offsets), first, second
-            ),
-            readers,
-        )
+        each(partial(kernels.spread, self._filters[0], first, second), readers)
 
     def votes(self, readers: Readers) -> np.ndarray:
         _, second, gate = self._parts()
-        net = self._filters[1], self._classifier
-        votes = each(
-            lambda rows, bags: kernels.vote(*net, rows, (bags.values, bags.offsets), second, gate), readers
-        )
+        votes = each(partial(kernels.vote, self._filters[1], self._classifier, second, gate), readers)
         return np.concatenate(votes, axis=1) if votes else np.empty((self._shape.members, 0), np.float32)
 
     def _parts(self) -> list[np.ndarray]:

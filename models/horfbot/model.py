@@ -64,6 +64,8 @@ class Model:
             if "company.keys" in arrays:
                 keys, leanings, blend = (arrays.pop(f"company.{name}") for name in _COMPANY)
                 company = Company(keys.view(np.uint64), leanings, tuple(blend.tolist()))
+            if not all(np.isfinite(array).all() for array in arrays.values()):
+                raise ValueError("some weights are not numbers")
             return cls(Weights(card.shape, arrays, company), card)
         except (OSError, SafetensorError, LookupError, TypeError, ValueError) as error:
             raise ModelError(

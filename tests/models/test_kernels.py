@@ -11,6 +11,7 @@ from numba import njit
 from models.features.table import FeatureTable
 from models.horfbot.graph import Graph
 from models.horfbot.halves import for_kernels, narrow, widen
+from models.horfbot.model import Model, ModelError
 from models.horfbot.network import Forest
 from models.horfbot.scorer import Scorer
 from models.horfbot.scoring import votes
@@ -63,6 +64,14 @@ def test_weights_that_the_loops_would_misread_are_refused(damage):
     damage(weights.arrays)
     with pytest.raises(ValueError, match=r"does not fit|not lurewatch's"):
         Weights(weights.shape, weights.arrays)
+
+
+def test_a_model_whose_weights_are_not_numbers_is_refused(tmp_path):
+    model = Model.load()
+    model.weights["pool.bias"][0] = np.nan
+    model.save(tmp_path)
+    with pytest.raises(ModelError, match="not numbers"):
+        Model.load(tmp_path)
 
 
 def test_halves_are_numpys():
