@@ -112,6 +112,7 @@ class Waves(Stored):
         accounts, nothing, self.active = len(self.accounts), np.empty(0, np.int64), 0
         for table in (self.subjects, self.readings, self.accounts, self.waiting):
             table.keep(nothing)
+        self.accounts.grow_to(accounts)
         columns = {name: log[name] for name in Actions._fields}
         log.keep(nothing)
         kept = Actions(*(columns.pop(name)[stays] for name in Actions._fields))

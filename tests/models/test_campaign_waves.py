@@ -8,6 +8,8 @@ import pytest
 from benchmarks.planted.rings import act, batch_of, in_order
 from benchmarks.planted.stage import Stage
 from graphstore.batch import Batch, key_of
+from graphstore.forgetting import Renumbering
+from graphstore.index import ABSENT
 from models.campaigns.actions import Actions, Signal
 from models.campaigns.bursts import find_bursts
 from models.campaigns.waves import Waves
@@ -113,3 +115,15 @@ def test_a_trimmed_log_is_as_if_it_had_held_only_its_newest_actions(most):
         )
 
     np.testing.assert_equal(content(trimmed), content(plain))
+
+
+@pytest.mark.parametrize("evicted", [0, 1], ids=["at once", "after an eviction"])
+def test_a_log_that_has_wholly_expired_still_knows_its_accounts(evicted):
+    subject, accounts, waves = np.ones(3, np.uint64), np.arange(3), Waves()
+    waves.add(Actions(subject, np.ones(3, np.uint8), np.zeros(3), accounts, accounts, subject), 3)
+    for clock in (0, 400 * DAY):
+        waves.trim(clock)
+    if evicted:
+        waves.keep(Renumbering(accounts >= evicted))
+    assert waves.accounts["head"].tolist() == [ABSENT] * (3 - evicted)
+    assert not len(waves.joined_by(accounts[: 3 - evicted])[1])
