@@ -1,9 +1,12 @@
 """A post's signals and words, packed into 16-bit cells: about 70 bytes where plain arrays take 150."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numba import njit
 
 from graphstore.batch import SIGNALS
+from graphstore.ordering import distinct
 from graphstore.ragged import Ragged
 from graphstore.snapshot import Stored
 from graphstore.table import Arena
@@ -19,12 +22,13 @@ class Measures(Stored):
     """Signals come back exactly, and a word's hash without its lowest bit.
 
     The first word to need each place in a small dictionary keeps it, and takes one cell from then on.
-    Common words come early, so most get one.
+    Common words come early, so most get one. A word leaves with the last post that uses its place.
     """
 
     def __init__(self) -> None:
         self.records = Arena(np.uint16)
         self.dictionary = np.zeros(_LONG, np.uint32)
+        self._uses, self._counted = np.zeros(_LONG, np.int64), 0  # Of each place, by the first records.
 
     def append(self, signals: np.ndarray, words: Ragged) -> None:
         cells = np.empty(len(signals) * (_FORMS + 2 * _WIDTH) + 2 * len(words.values), np.uint16)
@@ -47,10 +51,27 @@ class Measures(Stored):
         )
 
     def blank(self, slots: np.ndarray) -> None:
+        self._give_up(distinct(slots))
         self.records.blank(slots)
 
     def keep(self, slots: np.ndarray) -> None:
+        dropped = np.ones(len(self.records.rows), np.bool_)
+        dropped[slots] = False
+        self._give_up(np.flatnonzero(dropped))
         self.records.keep(slots)
+        self._counted = len(slots)
+
+    def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
+        super().restore(arrays, prefix)
+        self._uses[:], self._counted = 0, 0
+
+    def _give_up(self, slots: np.ndarray) -> None:
+        """Uses are counted only when some are to go, so a stream that drops nothing pays nothing."""
+        cells, offsets = self.records.rows.values, self.records.rows.offsets
+        _count_uses(cells, offsets[self._counted : -1], offsets[self._counted + 1 :], self._uses, 1)
+        self._counted = len(offsets) - 1
+        _count_uses(cells, offsets[slots], offsets[slots + 1], self._uses, -1)
+        self.dictionary[self._uses == 0] = 0
 
 
 @njit(cache=True, nogil=True)
@@ -126,17 +147,32 @@ def _signals(cells: np.ndarray, starts: np.ndarray, signals: np.ndarray, bits: n
                 signals[i, column] = np.nan
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _first_word(forms: int, start: int) -> int:
+    first = start + _FORMS
+    for column in range(_WIDTH):
+        first += max((forms >> 2 * column & 3) - _UNKNOWN, 0)
+    return first
+
+
+@njit(cache=True, nogil=True)
+def _count_uses(cells: np.ndarray, starts: np.ndarray, ends: np.ndarray, uses: np.ndarray, step: int) -> None:
+    for i, forms in enumerate(_forms_at(cells, starts)):
+        cell = _first_word(forms, starts[i])
+        while cell < ends[i] and cells[cell]:
+            if cells[cell] < _LONG:
+                uses[cells[cell]] += step
+            cell += 1 if cells[cell] < _LONG else 2
+
+
 @njit(cache=True, nogil=True)
 def _words(
     cells: np.ndarray, starts: np.ndarray, ends: np.ndarray, dictionary: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     firsts, most = _forms_at(cells, starts), 0
     for i in range(len(starts)):
-        forms, first = firsts[i], starts[i] + _FORMS
-        for column in range(_WIDTH):
-            first += max((forms >> 2 * column & 3) - _UNKNOWN, 0)
-        firsts[i] = first
-        most += ends[i] - first
+        firsts[i] = _first_word(firsts[i], starts[i])
+        most += ends[i] - firsts[i]
     words, offsets, count = np.empty(most, np.uint32), np.zeros(len(starts) + 1, np.int64), 0
     for i in range(len(starts)):
         cell = firsts[i]

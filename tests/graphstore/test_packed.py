@@ -35,6 +35,29 @@ def test_signals_come_back_exactly_and_words_without_their_lowest_bit():
     assert not len(measures.words(slots).values)
 
 
+@pytest.mark.parametrize("restarts", [False, True], ids=["undisturbed", "restarted"])
+def test_the_dictionary_holds_only_words_of_the_posts_that_are_left(restarts):
+    generator, measures, plain = np.random.default_rng(0), Measures(), []
+    vocabulary = 2 * (np.arange(1, 41) % 20 + (np.arange(1, 41) << 15)).astype(np.uint32)  # Two to a place.
+    for step in range(30):
+        words = Ragged.from_lengths(generator.choice(vocabulary, 12), [3] * 4)
+        measures.append(generator.random((4, len(SIGNALS)), np.float32), words)
+        plain += [words[row].tolist() for row in range(4)]
+        if restarts:
+            arrays, measures = measures.dump(), Measures()
+            measures.restore(arrays)
+        slots = generator.integers(len(plain), size=4)
+        if step % 3:
+            measures.blank(slots)
+            plain = [[] if slot in slots else held for slot, held in enumerate(plain)]
+        else:
+            measures.keep(slots := np.unique(slots))
+            plain = [plain[slot] for slot in slots]
+        found = measures.words(np.arange(len(plain)))
+        assert [found[row].tolist() for row in range(len(plain))] == plain
+        assert set((2 * measures.dictionary[measures.dictionary > 0]).tolist()) <= set(found.values.tolist())
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_past_counts_are_the_first_reading_of_each_of_the_newest_weeks(seed):
     generator, past = np.random.default_rng(seed), PastCounts()
