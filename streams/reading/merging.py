@@ -1,6 +1,5 @@
 """Join sources into one log in time order: each is streamed where it can be, and sorted where not."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -54,7 +53,7 @@ class Merger:
         """A file that is in order is streamed until it runs into the times of another. All else is sorted."""
         ordered: list[Lines] = []
         with ExitStack() as stack:
-            stack.enter_context(blamed_on(f"the temporary file in {tempfile.gettempdir()}"))
+            stack.enter_context(blamed_on("the sort's temporary file, in TMPDIR"))
             pile = _Pile(stack.enter_context(closing(Sorter())))
             for source in sources:
                 with blamed_on(source.name):

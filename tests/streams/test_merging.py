@@ -1,6 +1,9 @@
+import errno
 import gzip
+import os
 import random
 from itertools import permutations
+from unittest.mock import patch
 
 import pytest
 
@@ -225,3 +228,14 @@ def test_a_post_cannot_spell_the_mark_of_simulated_data(tmp_path):
         tmp_path, encode(Post(at, "a", f"p{at}", '"simulated":true') for at in (900.0, 600.0, 300.0))
     )
     assert [chunk.marks_simulated for chunk in chunks(paths)] == [False]
+
+
+def test_a_temporary_folder_is_needed_only_for_a_sort_that_spills(tmp_path):
+    paths = saved(tmp_path, follows(SHUFFLED))
+    with patch("tempfile.gettempdir", side_effect=OSError(errno.ENOENT, os.strerror(errno.ENOENT))):
+        assert minutes(chunks(paths)) == list(range(500))
+        with (
+            patch("streams.reading.merging.Sorter", lambda: sorting.Sorter(100)),
+            pytest.raises(LurewatchError, match="TMPDIR"),
+        ):
+            chunks(paths)
