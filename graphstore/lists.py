@@ -7,12 +7,14 @@ import numpy as np
 from numba import njit
 
 from graphstore import memory
+from graphstore.errors import LurewatchError
 from graphstore.ragged import spans
 from graphstore.snapshot import Stored
 from graphstore.table import Table
 
 # Numba freezes these into its cache: touch timelines.py and times.py after a change.
 START, SIZE, ROOM, SORTED = range(4)
+_LARGEST_POOL = np.iinfo(np.int32).max  # A header could not point past it.
 
 
 class Lists(Stored):
@@ -64,9 +66,13 @@ class Lists(Stored):
     def _lay_out(self, spare: int) -> None:
         """Move every list to a new pool, leaving the outgrown blocks behind."""
         headers = self.lists["header"]
-        self.used = int(headers[:, ROOM].sum(dtype=np.int64))
-        pool = memory.zeros((self.used + self.used // 4 + len(headers) // 4 + spare + 1024,), self.pool.dtype)
-        start = 0
+        used = int(headers[:, ROOM].sum(dtype=np.int64))
+        if used + spare > _LARGEST_POOL:
+            raise LurewatchError(
+                "The graph has more links than the store can list. Lower the cap on accounts."
+            )
+        size = min(used + used // 4 + len(headers) // 4 + spare + 1024, _LARGEST_POOL)
+        pool, start, self.used = memory.zeros((size,), self.pool.dtype), 0, used
         for block in memory.blocks(headers):
             start, passed = _move(headers[block], self.pool, pool, start, self._laid_out)
             memory.give_back(self.pool[:passed])

@@ -33,16 +33,7 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike, *, cold: bool = False) -> np
         return np.zeros(shape, dtype)
     region: _Region
     if cold:
-        with tempfile.TemporaryFile() as file:
-            # Claimed now, since a full disk would kill the process at a later write to the mapping.
-            try:
-                os.posix_fallocate(file.fileno(), 0, size + size // 2)
-            except OSError as error:
-                raise LurewatchError(
-                    f"Cannot keep the text of posts in {tempfile.gettempdir()}: {error.strerror}."
-                    " Free some space, or set TMPDIR. With --state, the same command resumes."
-                ) from error
-            region = _ColdRegion(file.fileno(), 0)
+        region = _cold_region(size + size // 2)
     else:
         spare = max(size, min(31 * size, _MOST_SPARE)) // BLOCK_BYTES * BLOCK_BYTES
         region = _Region(-1, size - size % -BLOCK_BYTES + spare, mmap.MAP_PRIVATE)
@@ -93,6 +84,19 @@ def gathered(pieces: Iterable[np.ndarray], source: np.ndarray, rows: int, *, col
         let_go(source)
         let_go(array)
     return room_of(array)
+
+
+def _cold_region(size: int) -> _ColdRegion:
+    try:
+        with tempfile.TemporaryFile() as file:
+            # Claimed now, since a full disk would kill the process at a later write to the mapping.
+            os.posix_fallocate(file.fileno(), 0, size)
+            return _ColdRegion(file.fileno(), 0)
+    except OSError as error:
+        raise LurewatchError(
+            f"Cannot keep the text of posts in {tempfile.tempdir or 'a temporary folder'}: {error.strerror}."
+            " Free some space, or set TMPDIR. With --state, the same command resumes."
+        ) from error
 
 
 def _region_of(array: np.ndarray) -> _Region | None:

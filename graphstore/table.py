@@ -71,8 +71,9 @@ class Table(Stored):
             self._columns[name][rows] = self._blanks[name]
 
     def keep(self, rows: np.ndarray) -> None:
-        """Drop every other row, and renumber. Takes ascending rows, or a mask."""
+        """Drop every other row, and renumber. Takes ascending rows, or a mask. Any past its end are blank."""
         masked = rows.dtype == np.bool_
+        self.grow_to(len(rows) if masked or not len(rows) else int(rows[-1]) + 1)
         size = int(np.count_nonzero(rows)) if masked else len(rows)
         if size == self._size:
             return

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
-from graphstore import memory, snapshot
+from graphstore import lists, memory, snapshot
 from graphstore.errors import LurewatchError
 from graphstore.index import KeyIndex
 from graphstore.ragged import Ragged
@@ -73,6 +73,15 @@ def test_an_arena_keeps_its_rows_through_growth_cuts_and_restarts(cold, tmp_path
         assert [arena.rows[row].tobytes() for row in range(len(arena.rows))] == plain
 
 
+@pytest.mark.parametrize("size", [0, 2, 3], ids="of {} rows".format)
+@pytest.mark.parametrize("rows", [[1, 3], [False, True, False, True]], ids=["by number", "by mask"])
+def test_kept_rows_that_a_table_has_not_grown_to_are_blank(size, rows):
+    table = Table(value=np.int64(-1))
+    table.append(value=np.arange(size))
+    table.keep(np.array(rows))
+    assert table["value"].tolist() == [1 if size else -1, -1]
+
+
 def test_a_large_column_grows_where_it_lies():
     table = Table(value=np.int64(1))
     table.grow_to(MB)
@@ -101,11 +110,17 @@ def test_a_cold_arena_takes_no_memory_even_after_a_restart(tmp_path):
     assert resident() - before < 40 * MB
 
 
-def test_a_full_temporary_folder_is_named():
-    full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        pytest.param("os.posix_fallocate", errno.ENOSPC, id="full"),
+        pytest.param("tempfile.TemporaryFile", errno.EROFS, id="read-only"),
+    ],
+)
+def test_an_unusable_temporary_folder_is_named(call, code):
     with (
-        patch("os.posix_fallocate", side_effect=full),
-        pytest.raises(LurewatchError, match=r"No space.*TMPDIR"),
+        patch(call, side_effect=OSError(code, os.strerror(code))),
+        pytest.raises(LurewatchError, match=f"{os.strerror(code)}.*TMPDIR"),
     ):
         Arena(np.uint8, cold=True).append(Ragged.from_bytes([bytes(4 * MB)]))
 
@@ -124,3 +139,13 @@ def test_an_index_numbers_keys_as_a_dict_does(step):
         keys, others = generator.integers(5000, size=(2, size)).astype(np.uint64) * np.uint64(step)
         assert index.intern(keys).tolist() == [plain.setdefault(key, len(plain)) for key in keys.tolist()]
         assert index.find(others).tolist() == [plain.get(key, -1) for key in others.tolist()]
+
+
+def test_lists_that_outgrow_their_headers_are_refused(monkeypatch):
+    monkeypatch.setattr(lists, "_LARGEST_POOL", 100)
+    held = lists.Lists(np.int32)
+    held.grow_to(2)
+    held.extend(np.arange(20) % 2, np.arange(20))
+    assert len(held.pool) <= 100
+    with pytest.raises(LurewatchError, match="more links"):
+        held.extend(np.arange(90) % 2, np.arange(90))
