@@ -11,7 +11,7 @@ from graphstore import memory
 class Renumbering:
     """Maps old rows to new ones, which keep their order. A dropped row, like ABSENT, maps to ABSENT.
 
-    >>> Renumbering(np.array([True, False, True]))(np.array([2, 1, 0, ABSENT])).tolist()
+    >>> Renumbering(np.array([True, False, True]))(np.array([2, 1, 0, -1])).tolist()
     [1, -1, 0, -1]
     """
 
