@@ -13,7 +13,7 @@ from graphstore.table import NEVER, Table
 
 COUNTS = ("followers", "following", "posts", "likes", "listed")
 WEEKS_KEPT = 6  # A look back of 30 days can touch this many.
-_COLUMNS = [FACTS.index(name) for name in COUNTS]
+COUNT_COLUMNS = [FACTS.index(name) for name in COUNTS]
 _WEEK = 7 * 86_400.0
 
 
@@ -29,7 +29,7 @@ class PastCounts(Stored):
 
     def note(self, rows: np.ndarray, at: np.ndarray, facts: np.ndarray) -> None:
         """The order of the readings, and repeats, change nothing."""
-        read = facts[:, _COLUMNS].astype(np.float32)
+        read = facts[:, COUNT_COLUMNS].astype(np.float32)
         given, readings, count = ~np.isnan(read).all(1), self.readings, len(self.readings)
         readings.grow_to(count + len(rows))
         stored = self.accounts["newest"], readings["at"], readings["counts"], readings["older"]

@@ -140,7 +140,7 @@ class Relation(Stored):
 
     def neighbours(self, accounts: np.ndarray, side: Side, limit: int) -> Ragged:
         """The accounts at the other end of those links."""
-        rows = (self.incoming if side else self.outgoing).newest_rows(accounts, limit)
+        rows = self._lists[side].newest_rows(accounts, limit)
         return Ragged(self.links["ends"].reshape(-1).take(2 * rows.values + (1 - side)), rows.offsets)
 
     def standing(self) -> np.ndarray:
@@ -150,9 +150,9 @@ class Relation(Stored):
         """Rows of all links to or from these accounts, standing or not."""
         if not len(accounts):
             return np.empty(0, np.int64)
-        standing = [lists.newest(accounts, _ALL).refs for lists in self._lists]
-        others = [lists.newest(accounts, _ALL).column(self.pasts.table["link"]) for lists in self.pasts.lists]
-        return distinct(np.concatenate([*standing, *(each.values for each in others)]))
+        standing = [lists.newest_rows(accounts, _ALL).values for lists in self._lists]
+        others = [lists.newest_rows(accounts, _ALL).values for lists in self.pasts.lists]
+        return distinct(np.concatenate([*standing, *(self.pasts.table["link"][rows] for rows in others)]))
 
     def made_before(self, accounts: np.ndarray, side: Side, limit: int, before: np.ndarray) -> Entries:
         """The newest links first made before each account's moment, standing or not, with those times."""

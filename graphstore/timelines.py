@@ -22,10 +22,6 @@ class Entries(NamedTuple):
     at: np.ndarray
     refs: np.ndarray
 
-    def column(self, values: np.ndarray) -> Ragged:
-        """Look each entry up in a column of the table that it points into."""
-        return Ragged(values[self.refs], self.offsets)
-
     def merged(self, others: "Entries", skipped: np.ndarray, limit: int) -> "Entries":
         """Each account's newest of both, leaving out those of its own whose rows are marked in `skipped`."""
         return Entries(*_merge(tuple(self), tuple(others), skipped, limit))
@@ -66,7 +62,7 @@ class Timelines(Lists):
         if not len(owners):
             return np.empty(0, np.int32)
         owners = distinct(owners)
-        self.newest(owners, int(self.sizes(owners).max()))
+        self.newest_rows(owners, int(self.sizes(owners).max()))
         return self._cut_to(owners, keep)
 
     def keep(self, owners: Renumbering, rows: Renumbering) -> None:

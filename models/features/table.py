@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from graphstore.batch import FACTS
-from graphstore.past_counts import COUNTS
+from graphstore.past_counts import COUNT_COLUMNS
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
 from graphstore.table import Table
@@ -17,7 +16,6 @@ from models.features.style import style_features
 
 _WORDING = np.array([COLUMN[name] for name in WORDING_FEATURES])
 _PROFILE = np.array([COLUMN[name] for name in PROFILE_FEATURES])
-_COUNTS = [FACTS.index(name) for name in COUNTS]
 
 
 class FeatureTable(Stored):
@@ -85,7 +83,7 @@ class FeatureTable(Stored):
         now, facts = accounts.table["last_seen"][rows], accounts.table["facts"][rows]
         if len(past := np.flatnonzero(before < np.inf)):
             now[past] = before[past]
-            facts[past[:, None], _COUNTS] = accounts.past_counts.as_of(rows[past], before[past])
+            facts[past[:, None], COUNT_COLUMNS] = accounts.past_counts.as_of(rows[past], before[past])
         count_features(facts, now, out)
         window = store.posts.window(rows, before)
         content_features(store.posts, window, out)
