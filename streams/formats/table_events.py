@@ -18,6 +18,9 @@ from streams.values import Malformed, read_choice, read_flag
 
 Events = Sequence[Sequence[Event | None]]
 
+REFERENCES = ("reply_to", "repost_of", "quote_of")
+NO_POST = "0"  # As database dumps write a reference to none.
+
 _LINKS: dict[str, Any] = {
     **dict.fromkeys(("follow", "follows", "followed", "following", "friend", "directed"), Follow),
     **{kind.__name__.lower(): kind for kind in (Unfollow, Like, Unlike, Block, Unblock)},
@@ -101,8 +104,8 @@ def _posts(present: frozenset[str], rows: Values) -> Events:
             f"{account}-{int(at)}-{crc32((text or '').encode()):x}"
             for account, at, text in zip(rows["account"], rows["at"], rows["text"], strict=True)
         ]
-    for name in present & {"repost_of", "quote_of", "reply_to"}:  # Database dumps write 0 for none.
-        rows[name] = [None if post == "0" else post for post in rows[name]]
+    for name in present.intersection(REFERENCES):
+        rows[name] = [None if post == NO_POST else post for post in rows[name]]
     posts = list(map(Post, *(rows[name] for name in Post.__struct_fields__)))
     for post in compress(posts, rows["is_repost"]):
         mark_repost(post)

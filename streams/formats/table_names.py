@@ -110,6 +110,8 @@ def arrange(found: Places, names: Sequence[str]) -> tuple[str, Places] | None:
         return field in places
 
     if "text" in places:
+        if "follower" in places and names[places["follower"]] == "source" and "target" not in places:
+            del places["follower"]  # The app that sent the post.
         if not (take("account", "handle", "follower") and take("at", "created_at")):
             return None
         places.pop("created_at", None)

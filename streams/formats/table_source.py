@@ -135,7 +135,7 @@ class TableSource:
         def dates(block: Block) -> Iterator[str]:
             return chain.from_iterable(block.columns[place] for place in places)
 
-        if not any(cell[:3].count("/") or cell[:3].count("-") for cell in dates(self.sample)):
+        if not any(mark in cell[:3] for cell in dates(self.sample) for mark in "/-."):
             return None
         example = None
         with closing(self._blocks()) as rest:  # type: ignore[type-var]

@@ -1,6 +1,7 @@
 """Posts as twarc-csv writes them, in any of its sets of columns."""
 
 import ast
+import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -78,7 +79,7 @@ def _items(cell: str) -> _Items:
     except (ValueError, msgspec.DecodeError, RecursionError):
         try:
             if cell.startswith(("['", "[{'")):  # Written with --no-json-encode-lists.
-                return msgspec.convert(ast.literal_eval(cell), _Items)
+                cell = json.dumps(ast.literal_eval(cell))
             return _decode(mend(cell.encode()))
         except (ValueError, msgspec.DecodeError, SyntaxError, TypeError, RecursionError, MemoryError):
             raise Malformed("is not a list as twarc-csv writes them") from None

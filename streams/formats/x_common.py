@@ -55,7 +55,7 @@ def unwrap_repost(post: Post) -> None:
     if prefix := REPOST_PREFIX.match(post.text or ""):
         post.text = prefix.string[prefix.end() :]
         if post.mentions:
-            author = post.mentions.pop(0)
+            author, *post.mentions = post.mentions  # Not in place: equal cells of a table share one list.
             post.target = post.target or author
 
 

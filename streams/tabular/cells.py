@@ -27,8 +27,12 @@ _CLOCK = re.compile(
 _DAY_NUMBER = re.compile(r"[34]\d{4}([.,]\d+)?")  # 1982 to 2036, as a spreadsheet counts days.
 _ROUNDED_TIME = re.compile(r"\d([.,]\d{1,8})?[eE]\+\d+")
 _FINE_TIME = re.compile(r"(?!0)(\d{12,13}|\d{15,16}|\d{18,19})")  # Milli-, micro- and nanoseconds.
+_COMPACT_TIME = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})")  # As milliseconds, 12 digits would be 1976.
 _GROUPED_TIME = re.compile(r"\d([,.' ’\xa0\u202f])\d{3}\1\d{3}\1\d{3}")
 _COMMA_TIME = re.compile(r"\d{9,10},\d+")
+_ITEM = re.compile(r"""[^\s,;|'"\[\]{}]+""")
+_BETWEEN_LINKS = re.compile(r"""\s|(?<=[,;|'"])(?=https?://)""")
+_AROUND_LINKS = ",;|'\"[]{}"
 _REMEMBERED = 100_000
 
 
@@ -66,13 +70,19 @@ def read_count(cell: str, *, decimal_comma: bool) -> int:
     return values.read_count(cell.replace(",", "."))
 
 
-def read_list(cell: str) -> list[str]:
-    """
+def read_list(cell: str) -> list[str] | None:
+    """A list of objects is unknown, as each tool gives them other fields.
+
     >>> read_list("[a, b]"), read_list("['a', 'b']"), read_list('["a","b"]'), read_list("[]")
     (['a', 'b'], ['a', 'b'], ['a', 'b'], [])
     """
-    words = cell.strip("[]").replace('","', " ").split()
-    return [item for word in words if (item := word.strip("'\","))]
+    if cell.startswith("[{"):
+        return None
+    if not (links := cell.count("://")):
+        return _ITEM.findall(cell)
+    if links == 1 and " " not in cell:
+        return [cell.strip(_AROUND_LINKS)]
+    return [link for part in _BETWEEN_LINKS.split(cell) if (link := part.strip(_AROUND_LINKS))]
 
 
 def read_language(cell: str) -> str:
@@ -113,6 +123,8 @@ class TimeColumn:
             raise Malformed("looks like a spreadsheet's day number: format the column as YYYY-MM-DD")
         if _ROUNDED_TIME.fullmatch(cell):
             raise Malformed("was rounded and has lost digits: export the times again, as text")
+        if compact := _COMPACT_TIME.fullmatch(cell):
+            return values.read_time(f"{compact[1]}T{compact[2]}")
         if _FINE_TIME.fullmatch(cell):
             return values.read_time(int(cell) / 1000 ** ((len(cell) - 9) // 3))
         if _GROUPED_TIME.fullmatch(cell):
@@ -130,11 +142,13 @@ class TimeColumn:
         first, mark, second, third, _ = date.groups()
         if len(first) == 4:
             return first, second, third
-        if mark == "." or int(first) == int(second) or self._day_first():
+        if int(first) == int(second) or self._day_first():
             return third, second, first
-        if self._day_first() is None:
+        if self._day_first() is not None:
+            return third, first, second
+        if mark != ".":
             raise Malformed("may have the day or the month first: write dates as YYYY-MM-DD")
-        return third, first, second
+        return third, second, first
 
 
 @lru_cache(_REMEMBERED)

@@ -15,8 +15,9 @@ from streams.tabular import cells
 from streams.tabular.zeroed import ZeroWatch
 from streams.values import Malformed
 
-_WORDS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n")
+_WORDS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n", "[]")
 NOTHING = frozenset(case(word) for word in _WORDS for case in (str, str.upper, str.title)) | {"NaN", "NaT"}
+_MISSING = "stands for a missing value"
 _NOT_IN_PLAIN_IDS = (" ", "\t", "\xa0", "\u202f", "’", "+", "'", "=", "#", ",")
 _DECIMAL = re.compile(r"\.\d")
 _X_TIMES = re.compile(r"(?:.{13}:[0-5]\d:[0-5]\d [+-].{9})*+", re.ASCII)
@@ -54,7 +55,7 @@ class Column(dict[str, Any]):
 
     def __missing__(self, cell: str) -> Any:
         text = cell if self._is_text else cell.strip()
-        literal = self._is_text or (self._is_id and self._required)  # "null" may be someone's id.
+        literal = self._is_text or (self._is_id and self._required)  # See `_missing_ids`.
         value = None if not text or (not literal and text in NOTHING) else self._read(text)
         if value is None and self._required:
             raise Malformed("is empty")
@@ -67,6 +68,9 @@ class Column(dict[str, Any]):
     def read_all(self, column: Sequence[str]) -> tuple[list[Any], dict[int, str]]:
         """The values, and the reason for each position whose cell has none. It may raise `Zeroed`."""
         found, faults = self._read_all(column)
+        if self._is_id and self._required and not _all_digits(column):
+            for position in _missing_ids(found):
+                found[position], faults[position] = None, _MISSING
         if self._is_id:
             self._zeros.check(found)
         return found, faults
@@ -99,12 +103,16 @@ class Column(dict[str, Any]):
         return [None if cell in NOTHING else cell for cell in column]
 
 
+def _missing_ids(ids: Sequence[str | None]) -> list[int]:
+    """The places of words for nothing. "null" may be someone's handle, but not among numbers."""
+    if NOTHING.isdisjoint(ids):
+        return []
+    numbered = _all_digits(id for id in ids if id and id not in NOTHING)
+    return [place for place, id in enumerate(ids) if id and id in NOTHING and (numbered or not id.isalpha())]
+
+
 def _lists(column: Sequence[str]) -> list[Any] | None:
-    """Most hold one item or none."""
-    return [
-        [] if cell in NOTHING else cells.read_list(cell) if " " in cell or "," in cell else [cell]
-        for cell in map(str.strip, column, repeat("[]'\""))
-    ]
+    return [[] if cell in NOTHING else cells.read_list(cell) for cell in map(str.strip, column)]
 
 
 def _all_digits(column: Iterable[str]) -> bool:
@@ -135,7 +143,7 @@ def _times(times: cells.TimeColumn, column: Sequence[str]) -> list[Any] | None:
         return None
     if column[0].isdigit() and _all_digits(column):
         seconds = list(map(float, column))
-        if min(seconds) >= values.LATEST:
+        if min(seconds) >= 1e12 and max(seconds) < 1e13:
             seconds = [value / 1e3 for value in seconds]
     elif column[0][4:5] != "-" and _all_digits(["".join(column).replace(".", "")]):
         seconds = list(map(float, column))

@@ -46,6 +46,22 @@ def case(name, *values):
         case("our own follows", "account,target,at\na,b,2026-03-01T09:00:00Z\n", TIMED),
         case("columns in any order", "Timestamp;To;From\r\n1772355600;b;a\r\n", TIMED),
         case("milliseconds", "source|target|ts\na|b|1772355600000\n", TIMED),
+        case("digits alone, to the second", "from,to,at\na,b,20260301090000\n", TIMED),
+        case("digits alone, to the minute", "from,to,at\na,b,202603010900\n", TIMED),
+        case("dots, day first", "from,to,at\na,b,1.3.2026 9:00\n", TIMED),
+        case(
+            "dots, where a day over 12 comes second",
+            "from,to,at\na,b,3.1.2026 9:00\na,b,3.13.2026 9:00\n",
+            [*TIMED, Follow(AT + 12 * DAY, "a", "b")],
+        ),
+        case(
+            "null among handles is someone", "from,to\na,b\na,null\n", [*UNDATED, Follow(None, "a", "null")]
+        ),
+        case(
+            "an empty list is no reply",
+            "id,user,at,text,reply_to\n7,u,1772355600,a,[]\n",
+            [Post(AT, "u", "7", "a")],
+        ),
         case("a date and a time", "from,to,date,time\na,b,2026-03-01,09:00\n", TIMED),
         case("no time", "follower\tfollowee\na\tb\n", UNDATED),
         case("a user's followers", "user_id,follower_id\nb,a\n", UNDATED),
@@ -105,6 +121,7 @@ def test_tables_that_explain_themselves(content, expected):
         case("a moment", "id,label\na,bot\n", {"columns": "at=2026-03-01T09:00"}, [Label(AT, "a", "bot")]),
         case("day first", "from,to,at\na,b,1/3/26 9:00\n", {"day_first": True}, TIMED),
         case("month first", "from,to,at\na,b,3/1/26 9:00\n", {"day_first": False}, TIMED),
+        case("month first, with dots", "from,to,at\na,b,3.1.26 9:00\n", {"day_first": False}, TIMED),
     ],
 )
 def test_hints(content, hints, expected):
@@ -117,6 +134,7 @@ def test_hints(content, hints, expected):
         case("no header", "1 2 1772355600\n3 4 1772355601\n", None, "'1 2 1772355600'.*account,target,at`"),
         case("no direction", "user1,user2\n1,2\n", None, "who follows whom.*'user1,user2'"),
         case("a list or a count", "user,following\n1,2\n", None, "--columns account,target"),
+        case("an app is no author", "source,text,at\nweb,a,1772355600\n", None, "--columns"),
         case("undirected", "Source,Target,Type\n1,2,Undirected\n", None, "`Type` is"),
         case("1 may be either label", "id,label\na,1\n", None, "is_bot="),
         case("too few names", "1,2,3\n4,5,6\n", "account,target", "names 2 columns.*has 3"),
@@ -140,6 +158,8 @@ def test_doubts_get_a_message_before_any_event(content, columns, message):
         case("a bad time", b"a,b,soon\n", "`at` is neither"),
         case("no account", b",b,1772355600\n", "`from` is empty"),
         case("a spreadsheet's error", b"a,#REF!,1772355600\n", "spreadsheet's error"),
+        case("a failed look-up", b"a,#N/A,1772355600\n", "`to` stands for a missing"),
+        case("a database's null", b"a,\\N,1772355600\n", "`to` stands for a missing"),
         case("too many cells", b"a,b,1,2\n", "has 4"),
         case("a stray quote", b'a,"b,1772355600\n', "never closed"),
         case("a stray byte", b"a,\xff,1772355600\n", "UTF-8"),
@@ -154,6 +174,30 @@ def test_a_bad_row_costs_only_itself(bad, reason, around):
     assert events == TIMED * 2 * around
     assert list(rejected) == [around + 2]
     assert reason in rejected[around + 2]
+
+
+@pytest.mark.parametrize("word", ["NA", "NULL", "nan", "None"])
+def test_a_word_for_nothing_among_numbers_is_no_account(word):
+    events, rejected = read(f"from,to\n1,2\n3,{word}\n")
+    assert (events, list(rejected)) == ([Follow(None, "1", "2")], [3])
+
+
+@pytest.mark.parametrize(
+    ("field", "cell", "expected"),
+    [
+        *(
+            case(cell, "mentions", cell, ["1", "2"])
+            for cell in ("[1, 2]", "[1,2]", "{1,2}", "['1','2']", '["1", "2"]', "1 2", "1,2", "1;2", "1|2")
+        ),
+        case("links", "urls", "http://a.test/1,2;http://b.test", ["http://a.test/1,2", "http://b.test"]),
+        case("objects leave it unknown", "mentions", "[{'screen_name': 'bo', 'id': '2'}]", None),
+        case("a word for nothing", "hashtags", "NA", []),
+        case("the same word in a list", "hashtags", "['NA']", ["NA"]),
+    ],
+)
+def test_lists_in_a_cell(field, cell, expected):
+    (post,), _ = read(as_csv(["user", "at", "text", field], ["u", AT, "a", cell]))
+    assert getattr(post, field) == expected
 
 
 @pytest.mark.parametrize("end", ["a", "a,b", 'a,"b', "a,b,17723"])
@@ -210,6 +254,20 @@ def test_the_first_twarc_csv_inlines_originals_which_are_not_events():
         ["9", "2026-03-01T09:00:00Z", "RT @bo: hi", "1", references, ""],
     )
     assert read(table) == ([Post(AT, "1", "9", "hi", repost_of="8", target="2")], {})
+
+
+def test_reposts_with_the_same_mentions_each_keep_them():
+    mentions = json.dumps([{"username": "bo", "id": "2"}, {"username": "cy", "id": "3"}])
+    table = as_csv(
+        ["id", "created_at", "text", "author_id", "referenced_tweets.retweeted.id", "entities.mentions"],
+        *([id, AT, "RT @bo: @cy", "1", "8", mentions] for id in "567"),
+    )
+    assert [(post.target, post.mentions) for post in read(table)[0]] == [("2", ["3"])] * 3
+
+
+def test_half_a_character_in_a_python_list_is_replaced():
+    table = as_csv(["id", "created_at", "author_id", "entities.hashtags"], ["9", AT, "1", r"['a\ud83d']"])
+    assert read(table)[0][0].hashtags == ["a\ufffd"]
 
 
 def test_twarc_csv_gives_the_events_of_its_json(data):
