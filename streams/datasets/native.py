@@ -9,29 +9,22 @@ from streams.datasets.base import IS_BOT, Dataset, Roster
 from streams.datasets.folder import Folder
 from streams.events import Event, Follow, Post, Profile
 from streams.formats.native import FIELD_READERS
+from streams.formats.table_events import NO_POST, REFERENCES
+from streams.formats.table_names import Places, recognised
 from streams.tabular.tables import Table
 
 _READERS = {**FIELD_READERS, "observed_at": FIELD_READERS["at"]}
 _PROFILE_COLUMNS = tuple(name for name in Profile.__struct_fields__ if name not in ("at", "account"))
-_POST_COLUMNS = (
-    "id",
-    "account",
-    "at",
-    "text",
-    "lang",
-    "media",
-    "target",
-    "reply_to",
-    "repost_of",
-    "quote_of",
-)
+_POST_COLUMNS = ("text", "lang", "media", "target", *REFERENCES)
 
 
 def read(folder: Folder) -> Dataset:
-    columns = _readers(("id", "label", "observed_at", *_PROFILE_COLUMNS))
-    profiles = Table(folder.file("accounts.csv"), columns, required=("id",))
-    posts = folder.table_if_any("posts.csv", _readers(_POST_COLUMNS), required=("id", "account", "at"))
-    follows = folder.table_if_any("follows.csv", _readers(("account", "target", "at")), ("account", "target"))
+    profiles = _table(folder, "accounts.csv", ("id",), ("label", "observed_at", *_PROFILE_COLUMNS))
+    posts = follows = None
+    if "posts.csv" in folder.names:
+        posts = _table(folder, "posts.csv", ("id", "account", "at"), _POST_COLUMNS)
+    if "follows.csv" in folder.names:
+        follows = _table(folder, "follows.csv", ("account", "target"), ("at",))
 
     roster = Roster()
     observed: set[float | None] = set()
@@ -52,12 +45,26 @@ def read(folder: Folder) -> Dataset:
         for _, row in profiles.rows(only=("id", "observed_at", *_PROFILE_COLUMNS)):
             yield Profile(row.pop("observed_at", latest), row.pop("id"), **(blanks | row))
         if posts:
-            yield from (Post(**row) for _, row in posts.rows())
+            yield from (_post(row) for _, row in posts.rows())
         if follows:
             yield from (Follow(row.pop("at", None), **row) for _, row in follows.rows())
 
     return Dataset(accounts, roster.labels, events)
 
 
-def _readers(columns: Sequence[str]) -> dict[str, Any]:
-    return {name: _READERS[name] for name in columns}
+def _table(folder: Folder, name: str, required: Sequence[str], optional: Sequence[str]) -> Table:
+    readers = {column: _READERS[column] for column in (*required, *optional)}
+    return Table(folder.file(name), readers, required, recognise=_usual_names)
+
+
+def _usual_names(names: list[str]) -> Places:
+    places = recognised(names)
+    places.pop("label", None)  # What a model learns from is never guessed.
+    for field, other in (("at", "created_at"), ("created_at", "joined")):
+        if other in places:
+            places.setdefault(field, places[other])
+    return places
+
+
+def _post(row: dict[str, Any]) -> Post:
+    return Post(**{name: value for name, value in row.items() if value != NO_POST or name not in REFERENCES})

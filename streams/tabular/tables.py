@@ -25,6 +25,7 @@ class Table:
     """Reads the columns named in `readers`, wherever they stand. `errors` is as for `open`.
 
     A `sparse` column must be there, as a `required` one must, but its cells may be empty.
+    `recognise` places, from the header's names, the optional columns that go by another name.
     """
 
     def __init__(
@@ -34,13 +35,16 @@ class Table:
         required: Collection[str],
         errors: str = "strict",
         sparse: Collection[str] = (),
+        recognise: Callable[[list[str]], Mapping[str, int]] = lambda _: {},
     ) -> None:
         self.path, self._errors = path, errors
         self._header = self._find_header((*required, *sparse))
         names = self._header.names
         if twice := [name for name in readers if names.count(name) > 1]:
             raise UnreadableTable(path, f"two columns are named `{twice[0]}`", self._header.line)
-        self._places = {name: names.index(name) for name in readers if name in names}
+        others = {name: place for name, place in recognise(names).items() if names[place] not in readers}
+        places = others | {name: place for place, name in enumerate(names)}
+        self._places = {name: places[name] for name in readers if name in places}
         self._columns = {
             name: Column(
                 readers[name],

@@ -99,6 +99,20 @@ def test_posts_and_follows(tmp_path):
     ]
 
 
+def test_optional_columns_go_by_their_usual_names_too(tmp_path):
+    read = dataset(
+        tmp_path,
+        accounts=f"id,screen_name,followers_count,joined,class\na,ann,5,{AT - 9},gold\n",
+        posts=f"id,account,at,full_text,retweeted_status_id\np,a,{AT},hi,0\n",
+        follows=f"account,target,created_at\na,b,{AT}\n",
+    )
+    assert events(read) == [
+        Profile(AT, "a", "ann", created_at=AT - 9, followers=5),
+        Post(AT, "a", "p", "hi"),
+        Follow(AT, "a", "b"),
+    ]
+
+
 def test_a_set_without_times_was_observed_now(tmp_path, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: AT)
     assert events(dataset(tmp_path, accounts="id\na\n")) == [Profile(AT, "a")]
