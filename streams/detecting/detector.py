@@ -104,11 +104,12 @@ class Detector(Standing):
             concerned |= anew & self.store.accounts.labelled("bot")
             rows = np.union1d(rows, np.flatnonzero(concerned))
         self.exact |= exact
+        lenient = self.suspicion.steady(rows, self.scorer) | (exact or anew or handing_over)
         findings["bot_score"][:] = self.scorer.scores
         self.witness.keep_norms_fresh(exact)
         if not lineup.withdrawn:
             effects.alerts += self.suspicion.alerts(
-                rows, self.scorer, self.model_version, exact=exact, anew=anew or handing_over
+                rows, lenient, self.scorer, self.model_version, exact=exact
             )
         self.suspicion.note_scores(rows)
 

@@ -14,10 +14,11 @@ from streams.detecting.standing import Standing
 HISTORY = 16
 _NOTABLE_MOVE = 0.02
 
-CLEAR_ODDS = 2.0
-"""Between its routine turns, an account alerts only at this many times the threshold's odds.
+CLEAR_ODDS = 2.5
+"""At this many times the threshold's odds, an account alerts at once.
 
-A score wavers from one event to the next, so looking more often would otherwise flag more people.
+A score wavers from one event to the next, so looking often would flag more people. A narrower pass
+therefore counts only at a routine turn, and only if the score before it did not fall short.
 """
 
 
@@ -48,15 +49,25 @@ class Suspicion(Stored):
         rows = rows[self._standing.store.accounts.labelled("human", rows)]
         self.table["excused"][rows] = self._abuse(rows)
 
-    def alerts(self, rows: np.ndarray, scorer: Scorer, model: str, *, exact: bool, anew: bool) -> list[Alert]:
-        """An account alerts once. Dismissed, before that or after, it alerts only for a new kind of abuse."""
+    def steady(self, rows: np.ndarray, scorer: Scorer) -> np.ndarray:
+        """For which is a narrow pass enough? Ask before their new scores enter the findings."""
+        fell_short = self._standing.findings["bot_score"][rows] < self._witness.threshold
+        return scorer.table["routine"][rows] & ~fell_short
+
+    def alerts(
+        self, rows: np.ndarray, lenient: np.ndarray, scorer: Scorer, model: str, *, exact: bool
+    ) -> list[Alert]:
+        """An account alerts once. Dismissed, before that or after, it alerts only for a new kind of abuse.
+
+        `rows` ascend, and `lenient` marks those for which a narrow pass is enough.
+        """
         standing, witness = self._standing, self._witness
         findings, accounts = standing.findings, standing.store.accounts
-        threshold = witness.threshold
-        clear = threshold if exact or anew else CLEAR_ODDS * threshold / (1 + (CLEAR_ODDS - 1) * threshold)
+        threshold, rescored = witness.threshold, rows
+        bars = np.where(lenient, threshold, CLEAR_ODDS * threshold / (1 + (CLEAR_ODDS - 1) * threshold))
 
         def passing(rows: np.ndarray) -> np.ndarray:
-            return findings["bot_score"][rows] >= np.where(scorer.table["routine"][rows], threshold, clear)
+            return findings["bot_score"][rows] >= bars[np.searchsorted(rescored, rows)]
 
         if not len(rows := rows[passing(rows)]):
             return []

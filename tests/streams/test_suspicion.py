@@ -18,13 +18,13 @@ def alerts_after(detector, events, **tick):
     return [alert.accounts[0] for alert in effects.alerts]
 
 
-def passing_by(odds):
-    """A detector in which `a`, once followed, has this many times the threshold's odds."""
+def passing_by(odds, earlier=(PROFILE,), later=(FOLLOWED,)):
+    """It has had the `earlier` events. The `later` give `a` so many times the threshold's odds."""
     starter = Model.load()
     blind = Model(starter.weights, replace(starter.card, threshold=2.0))
     ahead, detector = Detector(blind, "cpu"), Detector(blind, "cpu")
-    alerts_after(ahead, [PROFILE, FOLLOWED], exact=True)
-    alerts_after(detector, [PROFILE])
+    alerts_after(ahead, [*earlier, *later], exact=True)
+    alerts_after(detector, list(earlier))
     score = float(ahead.scorer.scores[0])
     detector.witness.take_bounds(score / (score + odds * (1 - score)), starter.card.shape.neighbours)
     return detector
@@ -44,3 +44,17 @@ def test_between_routine_turns_only_a_clear_pass_alerts_and_the_rest_wait_for_on
     assert alerts_after(detector, [FOLLOWED], **tick) == ["a"] * at_once
     later = [name for _ in range(SWEEP_TICKS) for name in alerts_after(detector, [])]
     assert later == ["a"] * (not at_once)
+
+
+def test_a_first_score_alerts_at_a_narrow_pass():
+    assert alerts_after(passing_by(1.3, [], [PROFILE]), [PROFILE]) == ["a"]
+
+
+def test_a_score_that_has_just_risen_to_a_narrow_pass_alerts_only_at_its_next_routine_turn():
+    modest = event("profile", -10, "a", followers=400, following=300, posts=4000)
+    detector = passing_by(1.3, [modest], [PROFILE])
+    assert detector.scorer.scores[0] < detector.witness.threshold
+    assert alerts_after(detector, [PROFILE]) == []
+    assert detector.scorer.table["routine"][0]
+    assert detector.scorer.scores[0] > detector.witness.threshold
+    assert [name for _ in range(SWEEP_TICKS) for name in alerts_after(detector, [])] == ["a"]
