@@ -9,6 +9,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from models.cores import core_count
 from streams.chunks import Chunk
 
 if TYPE_CHECKING:
@@ -29,11 +30,9 @@ class _Pool(ProcessPoolExecutor):
 
 
 def worker_count(input_bytes: int | None) -> int:
-    """The detector keeps one of the cores that this process's affinity and container allow."""
-    from joblib import cpu_count
-
+    """The detector keeps one of the cores."""
     wanted = _WORKERS_OF_A_STREAM if input_bytes is None else input_bytes // _BYTES_A_WORKER + 1
-    return max(min(wanted, int(cpu_count()) - 1), 1)
+    return max(min(wanted, core_count() - 1), 1)
 
 
 def chunks_in_flight(pool: Executor) -> int:

@@ -1,6 +1,5 @@
 """`study`, which reruns the socialbot-targets paper on a run or a table."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -51,6 +50,7 @@ def study(
     from lurewatch.study.report import report_of
     from lurewatch.study.running import run_study
     from lurewatch.study.table import cohort_of_table
+    from models.cores import core_count
     from streams.keeping.state import StateFolder
 
     if table:
@@ -60,5 +60,5 @@ def study(
     else:
         raise typer.BadParameter("give --state DIR, or a CSV file of features and classes")
     say(f"Studying {sum(cohort.counts.values()):,} people with a class.")
-    results = run_study(cohort, per_class, seed, jobs or min(os.cpu_count() or 1, _MOST_JOBS))
+    results = run_study(cohort, per_class, seed, jobs or min(core_count(), _MOST_JOBS))
     give(results, report_of, as_json, out)

@@ -2,7 +2,6 @@
 
 import multiprocessing
 
-import joblib
 import pytest
 
 from graphstore.errors import LurewatchError
@@ -75,5 +74,5 @@ def test_a_reader_that_dies_is_not_taken_for_the_end(opened):
     ],
 )
 def test_the_number_of_workers(monkeypatch, cores, input_bytes, expected):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: cores)
+    monkeypatch.setattr(workers, "core_count", lambda: cores)
     assert workers.worker_count(input_bytes) == expected
