@@ -9,7 +9,7 @@ from numba import njit
 from graphstore import memory
 from graphstore.errors import LurewatchError
 from graphstore.ragged import spans
-from graphstore.snapshot import Stored
+from graphstore.snapshot import Dump, Stored
 from graphstore.table import Table
 
 # Numba freezes these into its cache: touch timelines.py and times.py after a change.
@@ -44,12 +44,11 @@ class Lists(Stored):
     def clear(self, owners: np.ndarray) -> None:
         self.lists.blank(owners)
 
-    def dump(self) -> dict[str, np.ndarray]:
+    def dump(self) -> Dump:
         with self._reading:
             self._lay_out(0)  # It also leaves behind whatever has been erased.
             self.pool = self.pool[: self.used]
-            # A reader may tidy a list while the arrays are written, so the caller must hold readers off.
-            return super().dump()
+            yield from super().dump()
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         super().restore(arrays, prefix)

@@ -7,9 +7,9 @@ Arrays are written from where they lie and read to where they will stay, so neit
 import math
 import os
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,6 +22,8 @@ from graphstore import memory
 from graphstore.errors import LurewatchError
 
 FORMAT_VERSION = 1
+
+Dump = Generator[tuple[str, np.ndarray], None, None]
 
 _FOOTER = struct.Struct("<QQ")
 _READERS = 4
@@ -54,16 +56,15 @@ class Stored:
     Their names are therefore part of the format. Private attributes are not saved.
     """
 
-    def dump(self) -> dict[str, np.ndarray]:
-        arrays: dict[str, np.ndarray] = {}
+    def dump(self) -> Dump:
+        """Each array holds still only until the next is asked for."""
         for name, value in self._public().items():
             if isinstance(value, Stored):
-                arrays |= {f"{name}.{inner}": array for inner, array in value.dump().items()}
+                yield from ((f"{name}.{inner}", array) for inner, array in value.dump())
             elif isinstance(value, np.ndarray):
-                arrays[name] = value
+                yield name, value
             else:
-                arrays[name] = np.frombuffer(msgspec.msgpack.encode(value), np.uint8)
-        return arrays
+                yield name, np.frombuffer(msgspec.msgpack.encode(value), np.uint8)
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         for name, value in self._public().items():
@@ -84,18 +85,23 @@ def save(state: Stored, path: Path) -> None:
 
 
 def write(state: Stored, file: BinaryIO) -> None:
-    arrays = {}
-    for name, array in state.dump().items():
-        arrays[name] = entry = _Array(array.dtype.str, array.shape, memory.is_cold(array), [])
-        for block in _bytes_of(np.ascontiguousarray(array)):
-            if not block[0] and memory.is_zero(block):
-                entry.blocks.append(None)
-            else:
-                entry.blocks.append((file.tell(), xxh3_64_intdigest(block.data)))
-                file.write(block.data)
-            memory.let_go(array)
+    """Other threads may read the state meanwhile."""
+    with closing(state.dump()) as dump:  # A part holds a lock while it is dumped, even if the disk fills.
+        arrays = {name: _write_array(array, file) for name, array in dump}
     contents = msgspec.msgpack.encode(_Contents(FORMAT_VERSION, msgspec.Raw(msgspec.msgpack.encode(arrays))))
     file.write(contents + _FOOTER.pack(len(contents), xxh3_64_intdigest(contents)))
+
+
+def _write_array(array: np.ndarray, file: BinaryIO) -> _Array:
+    entry = _Array(array.dtype.str, array.shape, memory.is_cold(array), [])
+    for block in _bytes_of(np.ascontiguousarray(array)):
+        if not block[0] and memory.is_zero(block):
+            entry.blocks.append(None)
+        else:
+            entry.blocks.append((file.tell(), xxh3_64_intdigest(block.data)))
+            file.write(block.data)
+        memory.let_go(array)
+    return entry
 
 
 @contextmanager

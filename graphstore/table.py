@@ -7,7 +7,7 @@ import numpy as np
 
 from graphstore import memory
 from graphstore.ragged import Ragged, spans
-from graphstore.snapshot import Stored
+from graphstore.snapshot import Dump, Stored
 
 NEVER = -np.inf
 """The time of something that has not happened."""
@@ -86,8 +86,8 @@ class Table(Stored):
             self._columns[name] = memory.gathered(pieces, old, size, cold=self._COLD)
         self._size = self._ready = size
 
-    def dump(self) -> dict[str, np.ndarray]:
-        return {name: self[name] for name in self._blanks}
+    def dump(self) -> Dump:
+        return ((name, self[name]) for name in self._blanks)
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         columns = {name: arrays[prefix + name] for name in self._blanks}

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphstore.snapshot import Stored
+from graphstore.snapshot import Dump, Stored
 from graphstore.store import GraphStore
 from models.horfbot.adjacency import Adjacency
 from models.horfbot.layers import PARTS
@@ -69,8 +69,8 @@ class ResidentLayers(Stored):
                 part.keep(self._tensor(rows))
         self._adjacency.forget()
 
-    def dump(self) -> dict[str, np.ndarray]:
-        return {name: part.values.cpu().numpy() for name, part in zip(PARTS, self._parts, strict=True)}
+    def dump(self) -> Dump:
+        return ((name, part.values.cpu().numpy()) for name, part in zip(PARTS, self._parts, strict=True))
 
     def restore(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
         for name, part in zip(PARTS, self._parts, strict=True):

@@ -59,7 +59,7 @@ class Schedule(Stored):
             store.interactions.accounts["changes"],
         )
         degrees = store.follows.accounts["degree"], store.interactions.accounts["degree"]
-        due = _due(scores, swept | reworded, now, degrees, tuple(table.dump().values()))
+        due = _due(scores, swept | reworded, now, degrees, tuple(column for _, column in table.dump()))
         due[accounts.table["erased"]] = 0
         return due
 

@@ -15,7 +15,6 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import BinaryIO
 
 from graphstore import snapshot
 from graphstore.batch import Kind
@@ -91,7 +90,8 @@ class Checkpointer:
         began = time.monotonic()
         self._note()
         with ExitStack() as unfinished:
-            self._write(unfinished.enter_context(self._folder.saving(self.saved_tick, spare=False)))
+            file = unfinished.enter_context(self._folder.saving(self.saved_tick, spare=False))
+            snapshot.write(self._standing, file)
             self._writing = self._writer.submit(self._finish, unfinished.pop_all(), self.saved_tick, began)
 
     def save_alone(self, changed: bool) -> None:
@@ -100,7 +100,7 @@ class Checkpointer:
         if changed or not self._folder.is_settled() or self._journal.pending(-1):
             self._note()
             with self._folder.saving(self.saved_tick, spare=True) as file:
-                self._write(file)
+                snapshot.write(self._standing, file)
             self.saved_at = time.time()
             with self._folder.pruning(wait=True):
                 self._prune(self.saved_tick, generations=1)
@@ -119,10 +119,6 @@ class Checkpointer:
 
     def _next_frame(self) -> int:
         return self._standing.positions.get(LOG, [0, 0])[1]
-
-    def _write(self, file: BinaryIO) -> None:
-        with self._standing.held_still():  # Even a reader changes the arrays, since it tidies lists.
-            snapshot.write(self._standing, file)
 
     def _finish(self, unfinished: ExitStack, tick: int, began: float) -> None:
         unfinished.close()

@@ -44,7 +44,7 @@ def test_the_dictionary_holds_only_words_of_the_posts_that_are_left(restarts):
         measures.append(generator.random((4, len(SIGNALS)), np.float32), words)
         plain += [words[row].tolist() for row in range(4)]
         if restarts:
-            arrays, measures = measures.dump(), Measures()
+            arrays, measures = dict(measures.dump()), Measures()
             measures.restore(arrays)
         slots = generator.integers(len(plain), size=4)
         if step % 3:

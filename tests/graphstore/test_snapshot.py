@@ -1,3 +1,6 @@
+import io
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -5,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphstore.snapshot import FORMAT_VERSION, NewerFormatError, SnapshotError, Stored, load, save
+from graphstore.snapshot import FORMAT_VERSION, NewerFormatError, SnapshotError, Stored, load, save, write
 from graphstore.store import GraphStore
+from graphstore.times import Times
 from models.features.table import FeatureTable
 from tests.references.network import Network
 from tests.references.reading import content, store_of
@@ -127,3 +131,39 @@ def test_a_failed_save_leaves_the_last_snapshot(path):
         save(Numbers(5), path)
     assert list(path.parent.iterdir()) == [path]
     assert loaded(Numbers(), path).values.tolist() == [0, 1, 2]
+
+
+def unsorted_times():
+    times = Times()
+    times.grow_to(1)
+    times.extend(np.zeros(3, int), np.array([2.0, 3.0, 1.0]))
+    return times
+
+
+def newest(times):
+    return times.newest(np.zeros(1, int), 3).at.tolist()
+
+
+@pytest.mark.parametrize("during", [0, 1], ids=["the lists' headers", "their pool"])
+def test_a_reader_does_not_tidy_a_list_that_is_half_written(path, during):
+    times, writes, reads = unsorted_times(), iter(range(99)), []
+
+    class Interrupted(io.BytesIO):
+        def write(self, data):
+            if next(writes) == during:
+                reads.append(page.submit(newest, times))
+                assert not wait(reads, timeout=0.05).done
+            return super().write(data)
+
+    with ThreadPoolExecutor(1) as page:
+        write(times, file := Interrupted())
+    path.write_bytes(file.getvalue())
+    assert reads[0].result() == newest(loaded(Times(), path)) == [3, 2, 1]
+
+
+def test_lists_can_be_read_after_a_full_disk():
+    times = unsorted_times()
+    with Path("/dev/full").open("wb", 0) as full, pytest.raises(OSError, match="No space") as failure:
+        write(times, full)
+    assert failure.tb  # While it lives, so does the unfinished dump.
+    assert not times._reading.locked()

@@ -230,10 +230,10 @@ def test_a_device_too_small_gives_a_clear_error_and_loses_nothing(most, action, 
     pipeline = Pipeline("cpu").apply(crowd(60))
     pipeline.exact()
     save(pipeline.scorer, tmp_path / "scorer.npz")
-    before = copy.deepcopy(pipeline.scorer.layers.dump())
+    before = copy.deepcopy(dict(pipeline.scorer.layers.dump()))
     with pytest.raises(DeviceMemoryError, match=f"{purpose}.*--device cpu"), SmallDevice(most):
         action(pipeline, tmp_path / "scorer.npz")
-    np.testing.assert_equal(pipeline.scorer.layers.dump(), before)
+    np.testing.assert_equal(dict(pipeline.scorer.layers.dump()), before)
 
 
 def test_rows_take_less_spare_room_when_memory_is_short():
@@ -275,7 +275,7 @@ def test_no_tensor_is_left_on_the_host():
         scorer.score_all()
         scorer.erase(np.arange(3))
         scorer.keep(np.arange(20))
-        scorer.restore(scorer.dump())
+        scorer.restore(dict(scorer.dump()))
         assert scorer.confirm(np.arange(5)).shape == (weights().shape.members, 5)
 
 

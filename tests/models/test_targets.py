@@ -119,7 +119,7 @@ def test_labels_that_are_taken_back_are_unlearned():
 def test_a_restored_model_goes_on_as_the_original_does():
     inputs, later = people(700, 0), people(300, 1)
     model, restored = taught(inputs, high(inputs)), Susceptibility()
-    restored.restore({name: array.copy() for name, array in model.dump().items()})
+    restored.restore({name: array.copy() for name, array in model.dump()})
     chances = [taught(later, high(later), model=each).trapped(inputs) for each in (model, restored)]
     assert np.array_equal(*chances)
 

@@ -170,7 +170,7 @@ def test_the_erased_leave_and_the_last_few_dissolve():
     for report in stage.reports[-1], *stage.play([batch_of([])]):
         assert sorted(report.accounts) == sorted(RING.members[1:])
         assert report.shared[0].target is None
-    assert not any(b"ring-" in array.tobytes() for array in stage.campaigning.dump().values())
+    assert not any(b"ring-" in array.tobytes() for _, array in stage.campaigning.dump())
     stage.step(batch_of([event("erase", DAY, name) for name in RING.members[2:]]), last=True)
     assert (stage.dissolved, members(stage)) == ([report.id], [])
 
