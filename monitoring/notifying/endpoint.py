@@ -59,7 +59,7 @@ class Endpoint:
             raise UnwantedError(message)
         if response.is_redirect:
             message += ", and redirects are not followed"
-        raise DeliveryError(message, asked_pause(response.headers, time.time()))
+        raise DeliveryError(message, asked_pause(response.status_code, response.headers, time.time()))
 
     def _discard_body(self, response: httpx.Response) -> None:
         """Reading it keeps the connection for the next request. The status stands whatever happens here."""

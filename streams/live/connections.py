@@ -96,5 +96,4 @@ async def fetch(client: httpx.AsyncClient, url: str, headers: Mapping[str, str] 
 
 
 def _refusal(status: int, headers: Mapping[str, str], body: bytes = b"") -> Refused:
-    # Rate-limit headers come with every answer, but ask for a pause only with these.
-    return Refused(status, body, asked_pause(headers, time.time()) if status in (429, 503) else 0.0)
+    return Refused(status, body, asked_pause(status, headers, time.time()))

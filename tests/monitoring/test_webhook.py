@@ -90,6 +90,8 @@ def test_an_alert_that_is_always_refused_is_counted_logged_and_passed(database, 
         pytest.param(408, DeliveryError, 0, id="the receiver's own timeout"),
         pytest.param((429, {"Retry-After": "120"}), DeliveryError, 120, id="a rate limit"),
         pytest.param((503, {"Retry-After": "7"}), DeliveryError, 7, id="an outage"),
+        pytest.param((429, {"X-RateLimit-Reset": "90"}), DeliveryError, 90, id="a limit that resets"),
+        pytest.param((500, {"RateLimit-Reset": "900"}), DeliveryError, 0, id="a limit that is not reached"),
         pytest.param((307, {"Location": "/elsewhere"}), DeliveryError, 0, id="a redirect is not followed"),
     ],
 )
