@@ -58,16 +58,22 @@ def gather(inbox: Inbox, jobs: Sequence[Job], stopping: threading.Event) -> Iter
     """
     with asyncio.Runner() as runner:
         tasks = [runner.get_loop().create_task(job) for job in jobs]
-        while True:
-            runner.run(_fill(inbox, tasks))
-            delivery, safe = inbox.take()
-            yield delivery
-            safe.set()
+        try:
+            while True:
+                runner.run(_fill(inbox, tasks))
+                delivery, safe = inbox.take()
+                yield delivery
+                safe.set()
+                for task in tasks:
+                    if task.done():
+                        return task.result()
+                if stopping.is_set():
+                    return None
+        finally:
+            # The runner would cancel the HTTP client's inner tasks too, in the middle of connecting.
             for task in tasks:
-                if task.done():
-                    return task.result()
-            if stopping.is_set():
-                return None
+                task.cancel()
+            runner.run(asyncio.wait(tasks))
 
 
 async def _fill(inbox: Inbox, tasks: Sequence[asyncio.Task[None]]) -> None:

@@ -56,6 +56,10 @@ FAULTS: tuple[type[Exception], ...] = (Dropped, OSError, EOFError, WebSocketExce
 UNREADABLE: tuple[type[Exception], ...] = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
+def is_lasting(fault: Exception) -> bool:
+    return isinstance(fault, Dropped) and fault.lasting
+
+
 def describe(fault: Exception) -> str:
     silent = isinstance(fault, TimeoutError | httpx.TimeoutException)
     return "it has gone silent" if silent else str(fault) or type(fault).__name__
@@ -94,7 +98,7 @@ class Reconnector:
                 raise Dropped("it closed the connection")
             except FAULTS as fault:
                 # A URL that never worked is wrong. One that did is more likely in the middle of an upgrade.
-                if isinstance(fault, Dropped) and fault.lasting and not self.has_connected:
+                if is_lasting(fault) and not self.has_connected:
                     raise SourceError(f"Cannot read {self._name}: {fault}. Check the URL.") from None
                 if self._was_healthy():
                     backoff.reset()

@@ -1,19 +1,16 @@
 """The few REST calls that streaming needs."""
 
-import asyncio
 from typing import Any
 
 import httpx
 
 from streams.formats.mastodon import decode
 from streams.live.connections import fetch
-from streams.live.retrying import FAULTS, Backoff, Dropped, Refused, Timing
+from streams.live.retrying import Dropped, Refused
 from streams.live.source import SourceError
 from streams.mastodon.address import MastodonAddress
 from streams.values import Malformed
 
-_TRIES = 3
-_LONGEST_WAIT = 30.0  # The stream is open and unread meanwhile.
 _STREAMING_URL_AT = {
     "/api/v2/instance": ("configuration", "urls", "streaming"),
     "/api/v1/instance": ("urls", "streaming_api"),  # Before 4.0.
@@ -21,23 +18,12 @@ _STREAMING_URL_AT = {
 
 
 class Api:
-    def __init__(
-        self, client: httpx.AsyncClient, address: MastodonAddress, token: str | None, timing: Timing
-    ) -> None:
-        self.client, self._address, self._timing = client, address, timing
+    def __init__(self, client: httpx.AsyncClient, address: MastodonAddress, token: str | None) -> None:
+        self.client, self._address = client, address
         self.authorization = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def get(self, url: str) -> Any:
-        backoff = Backoff(self._timing)
-        for _ in range(_TRIES - 1):
-            try:
-                return await self._get_once(url, self.authorization)
-            except FAULTS as fault:
-                pause = backoff.pause_after(fault)
-                if (isinstance(fault, Dropped) and fault.lasting) or pause > _LONGEST_WAIT:
-                    raise
-            await asyncio.sleep(pause)
-        return await self._get_once(url, self.authorization)
+        return await self._get(url, self.authorization)
 
     async def stream_url(self) -> str:
         """Asked without the token, since the URL may turn out not to be Mastodon's at all."""
@@ -46,7 +32,7 @@ class Api:
             return address.stream_url
         for path, keys in _STREAMING_URL_AT.items():
             try:
-                base = _within(await self._get_once(address.origin + path, {}), keys)
+                base = _within(await self._get(address.origin + path, {}), keys)
             except Refused as refusal:
                 if refusal.status == 404 and path.startswith("/api/v2"):
                     continue
@@ -67,7 +53,7 @@ class Api:
             raise Dropped("it did not say whose token this is")
         return str(account_id)
 
-    async def _get_once(self, url: str, headers: dict[str, str]) -> Any:
+    async def _get(self, url: str, headers: dict[str, str]) -> Any:
         try:
             return decode(await fetch(self.client, url, headers))
         except Malformed:

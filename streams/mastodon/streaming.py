@@ -1,21 +1,36 @@
 """One stream of the streaming API, kept open, by WebSocket or server-sent events."""
 
+import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import Any
 
 from streams.formats.mastodon import decode, payload_of
 from streams.live.connections import TOO_LONG, http_client, messages_of, open_response, open_socket
 from streams.live.gathering import Inbox
-from streams.live.retrying import FAULTS, Dropped, Reconnector, Refused, Timing, TooLarge, describe
+from streams.live.retrying import (
+    FAULTS,
+    Dropped,
+    Reconnector,
+    Refused,
+    Timing,
+    TooLarge,
+    describe,
+    is_lasting,
+)
 from streams.live.source import SourceError
 from streams.mastodon.address import MastodonAddress
 from streams.mastodon.api import Api
 from streams.mastodon.lines import UNREADABLE_LINE, native_lines
+from streams.mastodon.recent import MOST_KEPT, RecentPosts
 from streams.mastodon.server_events import frames_of
-from streams.mastodon.timeline import Timeline
+from streams.mastodon.timeline import Timeline, number_of
 from streams.values import Malformed
+
+CATCH_UP_TRIES = 8
+"""Connections in a row whose catching up may fail before what they missed is given up."""
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +42,17 @@ class Stream:
         self._address, self._token, self._timing = address, token, timing
         self._timelines = {event: Timeline(url, positions) for event, url in address.timelines().items()}
         self._reconnector = Reconnector(address.origin, timing)
+        self._recent = RecentPosts(address.origin, positions, timing)
         self._recipient: str | None = None
+        self._failed_catch_ups = 0
 
     async def run(self, inbox: Inbox) -> None:
         async with http_client(self._timing) as client:
-            api = Api(client, self._address, self._token, self._timing)
-            await self._reconnector.keep(lambda: self._session(api, inbox))
+            api = Api(client, self._address, self._token)
+            await asyncio.gather(
+                self._reconnector.keep(lambda: self._session(api, inbox)),
+                self._recent.recheck(api.get, partial(self._deliver, inbox=inbox)),
+            )
 
     async def _session(self, api: Api, inbox: Inbox) -> None:
         interrupted = self._reconnector.has_connected
@@ -43,9 +63,11 @@ class Stream:
             async with self._open(url, api) as frames, aclosing(frames):
                 self._reconnector.connected()
                 # Only now that the stream is open, so that nothing falls between the two.
+                self._recent.doubt()
                 for event, timeline in self._timelines.items():
                     if interrupted or timeline.newest is not None:
                         await self._catch_up(event, timeline, api, inbox)
+                self._failed_catch_ups = 0
                 await self._read(frames, inbox)
         except Refused as refusal:
             if refusal.status not in (401, 403):
@@ -68,16 +90,26 @@ class Stream:
                 yield frames_of(response.aiter_bytes())  # Heartbeats keep the client's timeout at bay.
 
     async def _catch_up(self, event: str, timeline: Timeline, api: Api, inbox: Inbox) -> None:
-        if event == "update":
+        if event == "update" and not self._failed_catch_ups:
             # Not counted as a gap: that raises a critical alert, and nobody could mend this one.
             log.warning(
-                "%s: edits and deletes made while the stream was closed are lost.", self._address.origin
+                "%s: edits and deletes made while the stream was closed are lost,"
+                " except those of the newest %d posts.",
+                self._address.origin,
+                MOST_KEPT,
             )
         try:
+            if await timeline.has_overflowed(api.get):
+                inbox.report_gap(
+                    f"{self._address.origin}: its feed no longer holds all that the stream missed."
+                )
             async with aclosing(timeline.missed(api.get)) as items:
                 async for item in items:
                     await self._deliver(event, item, inbox)
         except FAULTS as fault:
+            self._failed_catch_ups += 1
+            if not is_lasting(fault) and self._failed_catch_ups < CATCH_UP_TRIES:
+                raise  # To read the stream would move the position past what can still be had.
             inbox.report_gap(
                 f"{self._address.origin}: not all that the stream missed could be read ({describe(fault)})."
             )
@@ -106,5 +138,10 @@ class Stream:
 
     async def _deliver(self, event: str, payload: Any, inbox: Inbox) -> None:
         lines = native_lines({"event": event, "payload": payload}, self._recipient)
-        timeline = self._timelines.get(event)
-        await inbox.put(lines, timeline.advance(payload) if timeline else None)
+        timeline, number = self._timelines.get(event), number_of(payload)
+        moved = timeline.advance(payload) if timeline else {}
+        if number and event == "update" and lines:
+            moved |= self._recent.keep(number)
+        elif number and event == "delete":
+            moved |= self._recent.forget(number)
+        await inbox.put(lines, moved)

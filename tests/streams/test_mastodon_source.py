@@ -1,12 +1,15 @@
 import json
 import logging
+import time
 from dataclasses import replace
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 import pytest
 
 from lurewatch.networks import open_network
 from lurewatch.settings import Settings
+from streams.live.retrying import Backoff
 from streams.live.source import SourceError
 from streams.mastodon.address import MastodonAddress
 from streams.mastodon.lines import UNREADABLE_LINE
@@ -15,6 +18,7 @@ from tests.harness.networks import (
     answer,
     fake_network,
     frame,
+    iso,
     listen,
     notification,
     server_events,
@@ -23,6 +27,7 @@ from tests.harness.networks import (
 )
 
 STREAMING, TIMELINE, INSTANCE = "/api/v1/streaming", "/api/v1/timelines/public", "/api/v2/instance"
+STATUSES = "/api/v1/statuses"
 WHOSE_TOKEN = {"/api/v1/accounts/verify_credentials": [answer({"id": "1"})]}
 TOKEN = "made-up-token"
 
@@ -36,12 +41,13 @@ def updates(*ids):
 
 
 def timeline_of(ids):
-    """As Mastodon pages: the oldest after `min_id`, or else the newest, and always newest first."""
+    """As Mastodon pages: the oldest after `min_id`, or else the newest before `max_id`; newest first."""
 
     def page(query):
         limit = int(query["limit"][0])
         after = [id for id in ids if id > int(query["min_id"][0])][:limit] if "min_id" in query else None
-        return [toot(id) for id in reversed(ids[-limit:] if after is None else after)]
+        before = [id for id in ids if id < int(query.get("max_id", [10**9])[0])][-limit:]
+        return [toot(id) for id in reversed(before if after is None else after)]
 
     return answer(page)
 
@@ -120,6 +126,7 @@ def test_a_new_run_reads_on_from_the_same_timeline():
     ("before", "timeline"),
     [
         pytest.param([1], answer(status=422), id="the timeline is closed"),
+        pytest.param([1], answer(status=500), id="the timeline never works"),
         pytest.param([1], answer({"error": "?"}), id="the timeline is garbage"),
         pytest.param([1], timeline_of(range(200)), id="too much was missed"),
         pytest.param([], timeline_of(range(200)), id="nothing marks the start"),
@@ -130,6 +137,96 @@ def test_what_cannot_be_read_again_is_a_gap(before, timeline, monkeypatch):
     stream = [websocket(updates(*before), drop=True), websocket(updates(500))]
     with fake_network({STREAMING: stream, TIMELINE: [timeline]}) as server:
         assert len(hear(server.ws + STREAMING, lambda heard: "500" in heard.ids()).gaps) == 1
+
+
+def test_what_was_missed_is_read_though_the_api_comes_back_later_than_the_stream():
+    stream = [websocket(updates(1), drop=True), websocket(updates(4))]
+    timeline = [*[answer(status=502)] * 5, timeline_of([1, 2, 3])]
+    with fake_network({STREAMING: stream, TIMELINE: timeline}) as server:
+        heard = hear(server.ws + STREAMING, lambda heard: "4" in heard.ids())
+    assert (heard.ids(), heard.gaps) == (["1", "2", "3", "4"], [])
+
+
+def test_a_rate_limit_is_waited_out(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Backoff, "pause_after", lambda _, fault: asked.append(vars(fault)) or 0)
+    reset = datetime.fromtimestamp(time.time() + 900, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    timeline = [answer(status=429, headers={"X-RateLimit-Reset": reset}), timeline_of([1, 2])]
+    script = {STREAMING: [websocket(updates(1), drop=True), websocket()], TIMELINE: timeline}
+    with fake_network(script) as server:
+        assert hear(server.ws + STREAMING, lambda heard: "2" in heard.ids()).gaps == []
+    assert 800 < max(fault.get("asked_pause", 0) for fault in asked) <= 900
+
+
+def test_catching_up_ends_on_a_server_that_always_has_something_new():
+    stream = [websocket(updates(1), drop=True), websocket(updates(5000))]
+    three_more = answer(lambda query: [toot(int(query["min_id"][0]) + step) for step in (3, 2, 1)])
+    with fake_network({STREAMING: stream, TIMELINE: [three_more]}) as server:
+        heard = hear(server.ws + STREAMING, lambda heard: "5000" in heard.ids())
+    assert (heard.ids(), heard.gaps) == (["1", "2", "3", "4", "5000"], [])
+
+
+@pytest.mark.parametrize(
+    ("held", "gaps"),
+    [pytest.param([1, 7, 8], 0, id="it reaches back"), pytest.param([7, 8], 1, id="it has overflowed")],
+)
+def test_a_list_holds_only_its_newest_posts(held, gaps):
+    stream = [websocket(updates(1), drop=True), websocket(updates(9))]
+    with fake_network({STREAMING: stream, "/api/v1/timelines/list/3": [timeline_of(held)]}) as server:
+        heard = hear(f"{server.ws}{STREAMING}?stream=list&list=3", lambda heard: "9" in heard.ids())
+    assert (heard.ids(), len(heard.gaps)) == (["1", "7", "8", "9"], gaps)
+
+
+def statuses(*listed):
+    """As Mastodon answers for several ids: it leaves out what it does not show, and refuses over 20."""
+
+    def act(client):
+        asked = client.query["id[]"]
+        answer([each for each in listed if each["id"] in asked], 422 if len(asked) > 20 else 200)(client)
+
+    return act
+
+
+@pytest.mark.parametrize("restart", [True, False], ids=["after a restart", "after a lost connection"])
+def test_missed_edits_and_deletes_are_recovered(restart):
+    edited, limited = (toot(id, content="Changed", edited_at=iso(9)) for id in (2, 4))
+    first = websocket([*updates(*range(1, 46)), frame("delete", "45")], drop=not restart)
+    script = {
+        STREAMING: [first, websocket()],
+        TIMELINE: [answer([])],
+        STATUSES: [answer(status=502), statuses(toot(1), edited, *map(toot, range(6, 45)))],
+        f"{STATUSES}/4": [answer(limited)],
+    }
+    with fake_network(script) as server:
+        url = server.ws + STREAMING
+        positions = hear(url, lambda heard: heard.ids("delete")).positions if restart else None
+        heard = hear(url, lambda heard: "4" in heard.ids("edit"), positions)
+    assert [(each["id"], each["text"]) for each in heard.events("edit")] == [
+        ("2", "Changed"),
+        ("4", "Changed"),
+    ]
+    assert heard.ids("delete") == ["45"] * (not restart) + ["5", "3"]
+
+
+def test_only_the_newest_public_posts_are_asked_for_and_only_on_their_own_server(monkeypatch):
+    monkeypatch.setattr("streams.mastodon.recent.MOST_KEPT", 2)
+    first = [*updates(1, 2, 3, 3), frame("update", toot(4, visibility="private")), frame("delete", "0")]
+    script = {STREAMING: [websocket(first), websocket()], TIMELINE: [answer([])], STATUSES: [statuses()]}
+    others = {STREAMING: [websocket(updates(7), drop=True), websocket()], STATUSES: [statuses()]}
+    with fake_network(script) as server, fake_network(others) as other:
+        positions = hear(server.ws + STREAMING, lambda heard: heard.ids("delete")).positions
+        for each in (server, other):
+            hear(each.ws + STREAMING, lambda heard: heard.ids("delete"), positions)
+    assert (server.asked(STATUSES, "id[]"), other.asked(STATUSES, "id[]")) == ([["2", "3"]], [["7"]])
+
+
+def test_a_server_that_cannot_list_statuses_costs_no_post(caplog):
+    script = {STREAMING: [websocket(updates(1), drop=True), websocket()], TIMELINE: [answer([])]}
+    with fake_network(script) as server:
+        heard = hear(
+            server.ws + STREAMING, lambda _: "deletes are lost (it answered HTTP 404)" in caplog.text
+        )
+    assert (heard.ids("delete"), heard.gaps) == ([], [])
 
 
 def test_a_socket_that_answers_no_ping_is_replaced():
