@@ -61,7 +61,7 @@ class Desk(Lookups):
             row = self.case(case)
             if row.kind == SUSCEPTIBLE:
                 raise RefusedError("a person at risk gets no verdict; their case can only be acknowledged")
-            account, campaign = row.account, row.id
+            account, campaign = row.account, case
         if account is not None:
             if exceptions:
                 raise RefusedError("only a verdict on a campaign takes exceptions")

@@ -7,7 +7,7 @@ import msgspec
 
 from monitoring.casework import audit, campaigns, conflicts, sampling, status, tombstones
 from monitoring.database import Database
-from monitoring.errors import NotFoundError, RefusedError
+from monitoring.errors import ConflictError, NotFoundError, RefusedError
 from monitoring.journal import Journal
 from monitoring.records import BOT, HUMAN, LABELS
 from monitoring.results import AuditEntry
@@ -66,7 +66,10 @@ class Verdicts:
         if label not in _OPPOSITE:
             raise RefusedError(f"a campaign's label is 'bot' or 'human', not {label!r}")
         with self._database.transaction() as connection:
-            campaign = campaigns.resolve(connection, campaign)
+            named, campaign = campaign, campaigns.resolve(connection, campaign)
+            if campaign != named and version is not None:
+                # The survivor's own members joined before that version, and the moderator never saw them.
+                raise ConflictError(f"it has since merged into the campaign {campaign}; look at that one")
             query = "SELECT account, joined FROM members WHERE campaign = ? AND present"
             joined = dict(connection.execute(query, (campaign,)))
             if not joined:

@@ -64,6 +64,17 @@ def test_absorbed_ids_resolve_to_the_survivor(cases, desk, put):
     assert desk.judge("bot", campaign="first").accounts == 5
 
 
+@pytest.mark.parametrize("subject", ["campaign", "case"])
+def test_a_verdict_on_what_has_since_merged_reaches_no_unseen_member(desk, put, subject):
+    put("large", "cdefg")
+    put("small", "ab")
+    seen = desk.case("small").version
+    put("large", "abcdefg", absorbed=["small"])
+    with pytest.raises(ConflictError, match="merged into the campaign large"):
+        desk.judge("bot", version=seen, **{subject: "small"})
+    assert set(labels(desk, "large").values()) == {None}
+
+
 def test_a_resumed_run_neither_counts_twice_nor_reopens(cases, desk, put):
     def run():
         put("ring", "ab")
