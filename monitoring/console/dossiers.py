@@ -54,7 +54,7 @@ def of_account(desk: Lookups, report: AccountReport, *, from_at_risk: bool) -> A
         activity=charts.activity_clock(report.activity),
         graph=network.neighbourhood(report.surroundings),
         # A simulated id could be some real person's.
-        profile=None if readings.simulated else real_profile(report.account),
+        profile=None if readings.simulated else real_profile(report.account, report.features),
     )
 
 

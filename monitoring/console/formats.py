@@ -1,6 +1,7 @@
 """Times, names and addresses as the pages show them."""
 
 import re
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -10,6 +11,7 @@ from monitoring.wording import duration
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DID = re.compile(r"did:(plc:[a-z2-7]{24}|web:[a-zA-Z0-9.-]{1,253})")
 _X_ID = re.compile(r"[0-9]{1,20}")
+_FIRST_LONG_X_ID = 6 * 10**17  # Those given since 2016. Mastodon's are a fifth of that, and grow slowly.
 _DIRECTION_CONTROLS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")
 
 
@@ -59,14 +61,15 @@ def address(path: str, **query: object) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
-def real_profile(account: str) -> Profile | None:
-    """Built from the id alone, and only from one whose shape gives its network away.
+def real_profile(account: str, features: Container[str]) -> Profile | None:
+    """Only for an id whose network is plain. Mastodon and edge lists have ids of digits too.
 
-    >>> real_profile("783214").url, real_profile("b4"), real_profile("did:plc:../evil")
+    >>> real_profile("783214", {"listed"}).url, real_profile("783214", {}), real_profile("did:plc:../x", {})
     ('https://x.com/i/user/783214', None, None)
     """
     if _DID.fullmatch(account):
         return Profile("Bluesky", f"https://bsky.app/profile/{account}")
-    if _X_ID.fullmatch(account):
+    # X alone says how many lists hold an account.
+    if _X_ID.fullmatch(account) and ("listed" in features or int(account) >= _FIRST_LONG_X_ID):
         return Profile("X", f"https://x.com/i/user/{account}")
     return None

@@ -87,18 +87,21 @@ def test_every_page_says_when_the_data_is_simulated(client, desk, full, simulate
 
 
 @pytest.mark.parametrize(
-    ("account", "simulated", "link"),
+    ("account", "features", "simulated", "link"),
     [
-        pytest.param("783214", False, "https://x.com/i/user/783214", id="X"),
+        pytest.param("783214", {"listed": 0}, False, "https://x.com/i/user/783214", id="X, by its profile"),
+        pytest.param("7" * 18, {}, False, f"https://x.com/i/user/{'7' * 18}", id="X, by its id"),
         pytest.param(
-            f"did:plc:{'a' * 24}", False, f"https://bsky.app/profile/did:plc:{'a' * 24}", id="Bluesky"
+            f"did:plc:{'a' * 24}", {}, False, f"https://bsky.app/profile/did:plc:{'a' * 24}", id="Bluesky"
         ),
-        pytest.param("783214", True, None, id="simulated"),
-        pytest.param("b4", False, None, id="unknown network"),
+        pytest.param("783214", {"listed": 0}, True, None, id="simulated"),
+        pytest.param("109302368918291234", {"followers": 3}, False, None, id="Mastodon"),
+        pytest.param("12", {}, False, None, id="a node of an edge list"),
+        pytest.param("b4", {}, False, None, id="unknown network"),
     ],
 )
-def test_the_link_to_the_real_profile(client, desk, graph, account, simulated, link):
-    graph.add(account)
+def test_the_link_to_the_real_profile(client, desk, graph, account, features, simulated, link):
+    graph.add(account, features=features)
     desk.readings = lambda: Readings(simulated=simulated)
     html = client.get("/account", params={"id": account}).text
     assert f'href="{link}" target="_blank" rel="noreferrer' in html if link else "https://" not in html
