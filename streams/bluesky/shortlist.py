@@ -14,7 +14,7 @@ REFRESH_AFTER = 86_400.0
 MOST_REMEMBERED = 200_000
 
 _MOST_COUNTED = 20_000
-_MOST_WANTED = 5_000  # Far more than a call takes, since the first will have been fetched already.
+_FIRST_WANTED = 5_000  # Far more than a call takes, since the first will have been fetched already.
 _DID = re.compile(r"did:[a-z]+:[\w.:%-]{0,200}[\w.-]", re.ASCII)  # One bad id would fail a whole call.
 
 
@@ -25,6 +25,7 @@ class Shortlist:
         self, wanted: Wanted | None, *, refresh_after: float = REFRESH_AFTER, capacity: int = MOST_REMEMBERED
     ) -> None:
         self._wanted, self._refresh_after, self._capacity = wanted, refresh_after, capacity
+        self._asking_for = _FIRST_WANTED
         self._activity: Counter[str] = Counter()
         self._settled_at: OrderedDict[str, float] = OrderedDict()
 
@@ -52,5 +53,9 @@ class Shortlist:
         if self._wanted is None:
             return [did for did, _ in self._activity.most_common(count)]
         # The detector answers only between ticks, and the stream must not wait for that.
-        wanted = await asyncio.to_thread(self._wanted, _MOST_WANTED)
-        return list(islice(filter(self.is_due, dict.fromkeys(wanted)), count))
+        wanted = await asyncio.to_thread(self._wanted, self._asking_for)
+        due = list(islice(filter(self.is_due, dict.fromkeys(wanted)), count))
+        # Accounts that Bluesky has taken down never get a profile, so they gather at the top.
+        if len(due) < count and len(wanted) >= self._asking_for:
+            self._asking_for = min(2 * self._asking_for, self._capacity + count)
+        return due

@@ -239,6 +239,14 @@ def test_the_shortlist_puts_the_busiest_first_and_forgets():
     assert (shortlist.is_due("did:plc:a"), shortlist.is_due("did:plc:b")) == (True, False)
 
 
+def test_accounts_that_have_no_profile_do_not_crowd_out_the_rest():
+    dids = [f"did:plc:p{number}" for number in range(12_001)]
+    shortlist = Shortlist(lambda count: dids[:count])
+    for did in dids[:-1]:
+        shortlist.leave_out(did)
+    assert dids[-1:] in [asyncio.run(shortlist.first(25)) for _ in range(3)]
+
+
 def test_a_profile_is_due_again_at_the_refresh_age():
     shortlist = Shortlist(lambda count: ["did:plc:a"], refresh_after=0)
     shortlist.leave_out("did:plc:a")
