@@ -2,10 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from streams.chunks import START, Chunk, Position
+import msgspec
+
+from streams.chunks import START, Chunk, Position, is_marked_simulated
 from streams.formats import read_any
 from streams.formats.base import Format
 from streams.formats.native import NATIVE
@@ -20,6 +23,10 @@ LOG = "log"
 class FrameChunk(Chunk):
     frame: int = 0
     origins: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def marks_simulated(self) -> bool:
+        return says_simulated(self.lines)
 
     def position(self, line: int) -> Position:
         return Position(0, self.frame + 1) if line == len(self.lines) else Position(line, self.frame)
@@ -47,6 +54,15 @@ def frame_chunks(log: Log, position: Position | None) -> Iterator[Chunk]:
                 frame=frame.number,
                 origins=delivery.origins,
             )
+
+
+def says_simulated(lines: list[bytes]) -> bool:
+    """Only the line's own field counts: anyone on Bluesky can put one of that name inside a record."""
+    for line in filter(is_marked_simulated, lines[:2]):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            if "simulated" in msgspec.json.decode(line, type=dict[str, msgspec.Raw]):
+                return True
+    return False
 
 
 def guess_format(lines: list[bytes]) -> Format:

@@ -17,6 +17,7 @@ from streams.live.source import Delivery, SourceError
 from streams.sequencer import Sequencer
 from streams.workers import enrich_workers
 from tests.harness.events import lines_of, post
+from tests.harness.networks import commit
 from tests.harness.replays import Crash, crash_before_tick, everything, exported, replay, simulated_lines
 
 
@@ -87,6 +88,17 @@ def test_one_live_event_is_acted_on_without_waiting_for_more(tmp_path, monkeypat
     lines = lines_of([post(0, "ann") | {"at": time.time() - 1}])
     detector = watch(Scripted(lines, 1, live=True, then=stay_silent), tmp_path, prepare=listen)
     assert (detector.tally.events, detector.tally.redated) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("message", "simulated"),
+    [
+        pytest.param(post(0, "ann") | {"simulated": True}, True, id="the feed's own mark"),
+        pytest.param(commit(0, "ann", "feed.post", "p", {"simulated": True}), False, id="a user's record"),
+    ],
+)
+def test_only_the_feed_can_call_itself_simulated(tmp_path, message, simulated):
+    assert watch(Scripted(lines_of([message]), 1), tmp_path).simulated == simulated
 
 
 def test_a_clean_end_leaves_no_event_in_the_log(tmp_path):
