@@ -1,5 +1,7 @@
 """The chance that a person follows a bot, learned online from the stream's own labels."""
 
+from copy import deepcopy
+
 import numpy as np
 
 from graphstore.snapshot import Stored
@@ -21,18 +23,13 @@ class Susceptibility(Stored):
 
     Only an approach has a bot's history and a moment not of the person's choosing. A single learner would
     read the class from that.
+
+    Copies do the learning, and then take their places. So another thread may read it at any time.
     """
 
     def __init__(self) -> None:
         self.examples = Table(pair=np.int64(0), inputs=np.zeros(len(INPUTS), np.float32), outcome=np.int8(0))
-        self._reset()
-
-    def _reset(self) -> None:
-        self.goes_first, self.follows_back = Learner(len(OF_PERSON)), Learner(len(INPUTS))
-        # As predicted before each example was learned, from the person alone.
-        self.recent = Table(
-            chances=np.zeros(len(CLASSES), np.float32), prior=np.float32(0), outcome=np.int8(0)
-        )
+        self.goes_first, self.follows_back, self.recent = _untaught()
 
     @property
     def learned(self) -> bool:
@@ -58,14 +55,13 @@ class Susceptibility(Stored):
         self.examples.append(pair=pairs, inputs=inputs, outcome=outcomes)
         if len(self.examples) > 2 * EXAMPLES_KEPT:
             self.examples.keep(np.arange(len(self.examples) - EXAMPLES_KEPT, len(self.examples)))
-        self._learn(inputs, outcomes)
+        self._learn(inputs, outcomes, *deepcopy((self.goes_first, self.follows_back, self.recent)))
 
     def drop(self, dropped: np.ndarray, *, relearn: bool) -> None:
         """Remove these examples and, to take their lesson back, learn afresh from the rest."""
         self.examples.keep(np.flatnonzero(~dropped))
         if relearn and dropped.any():
-            self._reset()
-            self._learn(self.examples["inputs"], self.examples["outcome"])
+            self._learn(self.examples["inputs"], self.examples["outcome"], *_untaught())
 
     def score(self) -> RunningScore:
         learner, recent = self.follows_back, self.recent
@@ -88,16 +84,30 @@ class Susceptibility(Stored):
             class_accuracy=float(np.mean(np.take(CLASSES, recent["chances"].argmax(1)) == outcome)),
         )
 
-    def _learn(self, inputs: np.ndarray, outcomes: np.ndarray) -> None:
+    def _learn(
+        self,
+        inputs: np.ndarray,
+        outcomes: np.ndarray,
+        goes_first: Learner,
+        follows_back: Learner,
+        recent: Table,
+    ) -> None:
         for start in range(0, len(outcomes), 100):
             some, outcome = inputs[start : start + 100], outcomes[start : start + 100]
             alone, approached = some.copy(), outcome != TargetClass.ACTIVE
             alone[:, len(OF_PERSON) :] = np.nan
-            back = self.follows_back.predict(alone)
-            first = self.goes_first.learn(some[:, _PERSON], ~approached)
-            self.follows_back.learn(some[approached], outcome[approached] == TargetClass.REACTIVE)
-            self.recent.append(chances=_classes(first, back), prior=prior_chances(some), outcome=outcome)
-        self.recent.keep(np.arange(max(len(self.recent) - RECENT, 0), len(self.recent)))
+            back = follows_back.predict(alone)
+            first = goes_first.learn(some[:, _PERSON], ~approached)
+            follows_back.learn(some[approached], outcome[approached] == TargetClass.REACTIVE)
+            recent.append(chances=_classes(first, back), prior=prior_chances(some), outcome=outcome)
+        recent.keep(np.arange(max(len(recent) - RECENT, 0), len(recent)))
+        self.goes_first, self.follows_back, self.recent = goes_first, follows_back, recent
+
+
+def _untaught() -> tuple[Learner, Learner, Table]:
+    """The table is for what was predicted before each example was learned, from the person alone."""
+    recent = Table(chances=np.zeros(len(CLASSES), np.float32), prior=np.float32(0), outcome=np.int8(0))
+    return Learner(len(OF_PERSON)), Learner(len(INPUTS)), recent
 
 
 def _classes(first: np.ndarray, back: np.ndarray) -> np.ndarray:

@@ -115,8 +115,7 @@ class Detector(Standing):
 
         if anew or effects.alerts:
             self.meet_bots(*np.empty((2, 0), np.int64))
-        with self.held_still():  # Pages read the running score.
-            self.protection.learn()
+        self.protection.learn()
         if exact or anew:
             self.protection.assess(rows)
         else:

@@ -34,9 +34,7 @@ def read(detector: Detector) -> Readings:
 
 
 def running_score(detector: Detector) -> RunningScore:
-    with detector.held_still():
-        score = detector.protection.susceptibility.score()
-    return msgspec.convert(score, RunningScore, from_attributes=True)
+    return msgspec.convert(detector.protection.susceptibility.score(), RunningScore, from_attributes=True)
 
 
 def survey(detector: Detector) -> Survey:

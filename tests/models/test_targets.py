@@ -6,7 +6,7 @@ from models.calibration import calibration_error
 from models.horfbot.model import Card, Model
 from models.targets.contacts import TargetClass
 from models.targets.inputs import INPUTS, plain_value
-from models.targets.learner import LEAST_EXAMPLES
+from models.targets.learner import LEAST_EXAMPLES, Learner
 from models.targets.prior import prior_chances
 from models.targets.susceptibility import Susceptibility
 from monitoring.records import SUSCEPTIBLE
@@ -208,3 +208,11 @@ def test_an_eager_follower_is_flagged_before_following_back(detector):
         (SUSCEPTIBLE, ["ann"], START + 11)
     ]
     assert tick(detector, [follow(HOUR, "ann", "bot")]) == []
+
+
+def test_a_reader_sees_the_old_model_until_the_new_one_is_whole(monkeypatch):
+    inputs = people(600, 0)
+    model, seen, learn = taught(inputs, high(inputs)), set(), Learner.learn
+    monkeypatch.setattr(Learner, "learn", lambda *given: seen.add(model.score().examples) or learn(*given))
+    model.drop(np.arange(600) >= 400, relearn=True)
+    assert (seen, model.score().examples) == ({600}, 400)

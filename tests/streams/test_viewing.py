@@ -4,9 +4,13 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from graphstore import snapshot
+from models.targets.susceptibility import Susceptibility
 from streams.detecting.viewing import DetectorView
-from tests.harness.events import HOUR, event, write
-from tests.harness.replays import everything, replay, simulated_lines
+from tests.harness.events import DAY, HOUR, event, follow, label, post, profile, write
+from tests.harness.replays import everything, replay, replay_events, simulated_lines
 
 
 def read_everything(view, name):
@@ -51,3 +55,26 @@ def test_reading_from_another_thread_changes_nothing_and_raises_nothing(tmp_path
     assert totals == replay([file], tmp_path / "unread")
     assert totals["alerts"]["bot"] > 10
     assert everything(tmp_path / "read") == everything(tmp_path / "unread")
+
+
+@pytest.mark.parametrize(
+    ("owner", "slow"),
+    [
+        pytest.param(Susceptibility, "learn", id="learning"),
+        pytest.param(snapshot, "write", id="a checkpoint"),
+    ],
+)
+def test_pages_do_not_wait_for(tmp_path, monkeypatch, owner, slow):
+    original, views, answered = getattr(owner, slow), [], []
+
+    def interrupted(*arguments):
+        answered.append(pages.submit(read_everything, views[0], "ann").result(timeout=120))
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, slow, interrupted)
+    events = [profile(0, "ann"), label(0, "bot", "bot"), follow(HOUR, "bot", "ann"), post(9 * DAY, "ann")]
+    with ThreadPoolExecutor(1) as pages:
+        replay_events(
+            events, tmp_path, prepare=lambda run: views.append(DetectorView(lambda: run.detector, bool))
+        )
+    assert answered
