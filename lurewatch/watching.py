@@ -7,8 +7,6 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
-from xopen import xopen
-
 from lurewatch.signals import stop_requests
 from lurewatch.sources import Feed
 from streams.agents import run_agents
@@ -27,7 +25,7 @@ class Watch:
     @contextmanager
     def opened(cls, pipeline: Pipeline, feed: Feed, record: Path | None) -> Iterator[Self]:
         log = pipeline.open_log()
-        with xopen(record, "ab", threads=0) if record else nullcontext() as recording:
+        with record.open("ab") if record else nullcontext() as recording:
             yield cls(pipeline, feed, log, Intake(feed.source, log, recording))
 
     def run(self, workers: Executor) -> None:

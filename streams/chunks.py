@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,10 +30,15 @@ SIMULATED_ROW = b'\r\n"simulated":true'
 """Keeps the mark of simulated data at the top of lines that were reordered. It counts as a blank line."""
 
 _SIMULATED = re.compile(rb'"simulated":\s*true')
+_AROUND = b"\xef\xbb\xbf[], \t\r"  # An event may be the first of a file, or of an array.
 
 
 def is_marked_simulated(line: bytes) -> bool:
-    return bool(_SIMULATED.search(line))
+    """Only the event's own field counts: anyone on Bluesky can put one of that name inside a record."""
+    if _SIMULATED.search(line):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return "simulated" in msgspec.json.decode(line.strip(_AROUND), type=dict[str, msgspec.Raw])
+    return line == SIMULATED_ROW
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,7 @@ class DetectorView:
     def unflagged(self, count: int) -> tuple[list[str], int]:
         with self._still() as detector:
             rows = np.flatnonzero(~np.isnan(detector.findings["bot_score"]) & ~detector.findings["bot_alert"])
-            rows = rows[~detector.store.accounts.table["erased"][rows]]
+            rows = rows[detector.store.accounts.in_play(rows)]
             drawn = np.random.default_rng().choice(rows, min(count, len(rows)), replace=False)
             return [detector.store.accounts.name(row) for row in drawn.tolist()], len(rows)
 

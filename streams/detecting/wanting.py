@@ -14,6 +14,7 @@ def wanted_profiles(standing: Standing, count: int) -> list[str]:
         read_at = accounts.fact_at("followers")
         events = accounts.table["events"]
         rows = np.flatnonzero((events > 0) & (read_at < standing.now - _REFRESH_SECONDS))
+        rows = rows[accounts.in_play(rows)]
         worth = np.nan_to_num(standing.findings["bot_score"][rows]) - 1e-3 / events[rows]
         if len(rows) > count:
             best = np.argpartition(-worth, count)[:count]

@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from streams.chunks import Chunk
+from streams.chunks import Chunk, is_marked_simulated
 from streams.enrich import enrich
 from streams.kafka.cluster import REQUEST_SECONDS, Cluster, Extent
 from streams.kafka.cursor import Cursor, Record, lines_in, origin
@@ -18,7 +18,7 @@ from streams.kafka.dead_letters import DeadLetters, Letter
 from streams.kafka.lookout import Lookout
 from streams.kafka.parcels import Parcel
 from streams.kafka.sender import LARGEST_MESSAGE, Sender
-from streams.live.frames import guess_format, says_simulated
+from streams.live.frames import guess_format
 from streams.live.packing import Piece
 from streams.live.source import PATIENCE
 from streams.reading.lines import FAULT
@@ -143,7 +143,7 @@ class Member:
             offsets=[offset for _, offset, _ in records],
             line_counts=counts,
             batch=Piece(enriched.batch, enriched.rejected, len(lines)).to_bytes(),
-            simulated=says_simulated(lines),
+            simulated=any(map(is_marked_simulated, lines[:2])),
             gap=gap,
         )
         return parcel.to_bytes(), letters

@@ -2,11 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
-
-import msgspec
 
 from streams.chunks import START, Chunk, Position, is_marked_simulated
 from streams.formats import read_any
@@ -26,7 +23,7 @@ class FrameChunk(Chunk):
 
     @property
     def marks_simulated(self) -> bool:
-        return says_simulated(self.lines)
+        return any(map(is_marked_simulated, self.lines[:2]))
 
     def position(self, line: int) -> Position:
         return Position(0, self.frame + 1) if line == len(self.lines) else Position(line, self.frame)
@@ -54,15 +51,6 @@ def frame_chunks(log: Log, position: Position | None) -> Iterator[Chunk]:
                 frame=frame.number,
                 origins=delivery.origins,
             )
-
-
-def says_simulated(lines: list[bytes]) -> bool:
-    """Only the line's own field counts: anyone on Bluesky can put one of that name inside a record."""
-    for line in filter(is_marked_simulated, lines[:2]):
-        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            if "simulated" in msgspec.json.decode(line, type=dict[str, msgspec.Raw]):
-                return True
-    return False
 
 
 def guess_format(lines: list[bytes]) -> Format:

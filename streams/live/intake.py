@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from streams.events import Tick, encode
 from streams.live.log import Log
+from streams.live.recorder import append_lines
 from streams.live.source import PATIENCE, Delivery, Source
 from streams.sequencer import FEED_PATIENCE
 
@@ -90,6 +91,5 @@ class Intake:
 
     def _append(self, delivery: Delivery) -> None:
         if self._recording and delivery.lines:
-            self._recording.write(b"\n".join(delivery.lines) + b"\n")
-            self._recording.flush()
+            append_lines(self._recording, delivery.lines)
         self._frames.append(self._source.name, time.time(), delivery)

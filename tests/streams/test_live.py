@@ -1,3 +1,4 @@
+import shutil
 import threading
 import time
 
@@ -18,7 +19,15 @@ from streams.sequencer import Sequencer
 from streams.workers import enrich_workers
 from tests.harness.events import lines_of, post
 from tests.harness.networks import commit
-from tests.harness.replays import Crash, crash_before_tick, everything, exported, replay, simulated_lines
+from tests.harness.replays import (
+    Crash,
+    crash_before_tick,
+    everything,
+    exported,
+    replay,
+    replay_events,
+    simulated_lines,
+)
 
 
 class Scripted:
@@ -75,6 +84,16 @@ def test_a_replay_of_the_record_repeats_a_live_run(tmp_path, monkeypatch):
     assert results(tmp_path / "live")["alerts"]
 
 
+@pytest.mark.parametrize("name", ["seen.jsonl", "seen.gz", "seen.bz2", "seen.xz", "seen.zst"])
+def test_a_record_is_whole_after_a_kill_and_can_be_continued(tmp_path, name):
+    record, killed = tmp_path / name, tmp_path / f"killed-{name}"
+    lines = lines_of([post(at, f"a{at}") for at in range(6)])
+    watch(Scripted(lines[:4], 2, then=lambda: shutil.copy(record, killed)), tmp_path / "first", record=record)
+    watch(Scripted(lines[4:], 2), tmp_path / "second", record=killed)
+    totals = replay([killed], None)
+    assert (totals["posts"], totals["rejected"]) == (6, 0)
+
+
 def test_one_live_event_is_acted_on_without_waiting_for_more(tmp_path, monkeypatch):
     monkeypatch.setattr(intake, "TICK_SECONDS", 0)
     ticked = threading.Event()
@@ -99,6 +118,7 @@ def test_one_live_event_is_acted_on_without_waiting_for_more(tmp_path, monkeypat
 )
 def test_only_the_feed_can_call_itself_simulated(tmp_path, message, simulated):
     assert watch(Scripted(lines_of([message]), 1), tmp_path).simulated == simulated
+    assert replay_events([message], tmp_path)[0]["simulated"] == simulated
 
 
 def test_a_clean_end_leaves_no_event_in_the_log(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from graphstore import snapshot
 from models.targets.susceptibility import Susceptibility
 from streams.detecting.viewing import DetectorView
+from streams.detecting.wanting import wanted_profiles
 from tests.harness.events import DAY, HOUR, event, follow, label, post, profile, write
 from tests.harness.replays import everything, replay, replay_events, simulated_lines
 
@@ -78,3 +79,12 @@ def test_pages_do_not_wait_for(tmp_path, monkeypatch, owner, slow):
             events, tmp_path, prepare=lambda run: views.append(DetectorView(lambda: run.detector, bool))
         )
     assert answered
+
+
+def test_no_spot_check_or_request_for_a_profile_falls_on_an_account_that_is_gone(tmp_path):
+    events = [profile(0, name) for name in ("ann", "bo", "cy")]
+    events += [event("status", 1, "bo", status="suspended"), event("erase", 2, "cy"), post(9 * DAY, "ann")]
+    runs = []
+    replay_events(events, tmp_path, prepare=runs.append)
+    assert DetectorView(lambda: runs[0].detector, bool).unflagged(9) == (["ann"], 1)
+    assert wanted_profiles(runs[0].detector, 9) == ["ann"]
