@@ -2,10 +2,11 @@
 
 import gc
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -29,6 +30,20 @@ def keep_kernels_apart(site: Path = Path(__file__).parents[1]) -> None:
     files had put into that kernel. A checkout has no RECORD beside it, and caches next to its source.
     """
     for record in site.glob("lurewatch-*.dist-info/RECORD"):
-        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
-        base = os.environ.get("NUMBA_CACHE_DIR") or Path(caches, "lurewatch")
+        base = os.environ.get("NUMBA_CACHE_DIR") or _cache_folder()
         os.environ["NUMBA_CACHE_DIR"] = str(Path(base, f"{zlib.crc32(record.read_bytes()):08x}"))
+
+
+def _cache_folder() -> Path:
+    """A service's user often has no home. Numba runs what it finds there, so a spare must be private."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
+    usual = Path(caches, "lurewatch")
+    with suppress(OSError):
+        usual.mkdir(parents=True, exist_ok=True)
+    if not os.access(usual, os.W_OK):
+        spare = Path(os.environ.get("TMPDIR") or "/tmp", f"lurewatch-{os.getuid()}")
+        with suppress(OSError):
+            spare.mkdir(0o700, exist_ok=True)
+            if (found := spare.lstat()).st_uid == os.getuid() and found.st_mode == stat.S_IFDIR | 0o700:
+                return spare
+    return usual

@@ -62,8 +62,11 @@ def test_help_shows_a_group_of_options_under_its_title(cli):
 
 @pytest.fixture
 def cache_of(tmp_path, monkeypatch):
+    (tmp_path / "a-file").touch()
+
     def cache_of(record, **variables):
-        monkeypatch.setattr(os, "environ", {"HOME": "/home/a", **variables})
+        folders = {"HOME": "home", "TMPDIR": ""} | variables
+        monkeypatch.setattr(os, "environ", {name: str(tmp_path / path) for name, path in folders.items()})
         if record:
             (tmp_path / "lurewatch-1.dist-info").mkdir(exist_ok=True)
             (tmp_path / "lurewatch-1.dist-info/RECORD").write_text(record)
@@ -76,15 +79,30 @@ def cache_of(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("variables", "parent"),
     [
-        pytest.param({}, "/home/a/.cache/lurewatch", id="in the home folder"),
-        pytest.param({"XDG_CACHE_HOME": "/c"}, "/c/lurewatch", id="in the user's cache folder"),
-        pytest.param({"XDG_CACHE_HOME": "/c", "NUMBA_CACHE_DIR": "/n"}, "/n", id="where numba is told to"),
+        pytest.param({}, "home/.cache/lurewatch", id="in the home folder"),
+        pytest.param({"XDG_CACHE_HOME": "c"}, "c/lurewatch", id="in the user's cache folder"),
+        pytest.param({"XDG_CACHE_HOME": "c", "NUMBA_CACHE_DIR": "n"}, "n", id="where numba is told to"),
+        pytest.param(
+            {"HOME": "a-file"}, f"lurewatch-{os.getuid()}", id="with no home, in the temporary folder"
+        ),
     ],
 )
-def test_each_installed_build_has_its_own_kernels(cache_of, variables, parent):
+def test_each_installed_build_has_its_own_kernels(cache_of, tmp_path, variables, parent):
     first, again, upgraded = (cache_of(record, **variables) for record in ("old", "old", "new"))
     assert first == again != upgraded
-    assert first.rpartition("/")[0] == parent
+    assert first.rpartition("/")[0] == str(tmp_path / parent)
+
+
+@pytest.mark.parametrize(
+    "plant",
+    [
+        pytest.param(lambda spare: spare.mkdir() or spare.chmod(0o777), id="a folder open to all"),
+        pytest.param(lambda spare: spare.symlink_to(spare.parent), id="a link"),
+    ],
+)
+def test_kernels_are_never_taken_from_where_others_could_write(cache_of, tmp_path, plant):
+    plant(spare := tmp_path / f"lurewatch-{os.getuid()}")
+    assert not cache_of("build", HOME="a-file").startswith(str(spare))
 
 
 def test_a_checkout_keeps_its_kernels_beside_the_source(cache_of):
