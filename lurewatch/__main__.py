@@ -1,18 +1,24 @@
 """The entry point. `cli.main` runs a command; this adds what only a process of its own may do."""
 
 import gc
+import sys
 
-from lurewatch.process import keep_kernels_apart, loading
+from lurewatch.process import buffered_output, keep_kernels_apart, loading
 
 
 def main() -> None:
     keep_kernels_apart()
-    with loading():
-        from lurewatch import cli
     try:
-        cli.main()
+        with loading():
+            from lurewatch import cli
+        with buffered_output():
+            cli.main()
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
-        gc.freeze()  # Or the interpreter would search all of torch for garbage on its way out.
+        # It spares a search for garbage on the way out. Triton would report what is left as leaks.
+        if "triton" not in sys.modules:
+            gc.freeze()
 
 
 if __name__ == "__main__":

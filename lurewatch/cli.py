@@ -24,8 +24,11 @@ from lurewatch.commands import (
 from lurewatch.options import SETTINGS
 from lurewatch.program import program
 from lurewatch.settings import misnamed_variables
+from lurewatch.signals import stopped_by_signals
 from lurewatch.terminal import say
 from monitoring.errors import MonitoringError
+
+_PIPE_CLOSED = 141  # As a shell reports SIGPIPE.
 
 app = program(
     "Find social bots in a stream, and the people they are about to trap. Start with `lurewatch demo`.",
@@ -74,7 +77,17 @@ def main(arguments: list[str] | None = None) -> None:
     for warning in misnamed_variables(SETTINGS):
         say(warning, "yellow")
     try:
-        app(arguments, prog_name="lurewatch")
+        try:
+            with stopped_by_signals():
+                app(arguments, prog_name="lurewatch")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        sys.exit(_PIPE_CLOSED)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer and Rich give 1, which means a difference.
+            sys.exit(_PIPE_CLOSED)
+        raise
     except (LurewatchError, MonitoringError) as error:
         say(f"Error: {error}", "red")
         sys.exit(2)

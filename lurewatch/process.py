@@ -1,4 +1,4 @@
-"""What makes the process quick to start and to end."""
+"""Setting up the process: its imports, its output and its cache of compiled code."""
 
 import gc
 import os
@@ -6,7 +6,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 
@@ -21,6 +21,19 @@ def loading() -> Iterator[None]:
         if len(sys.modules) > loaded:
             gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def buffered_output() -> Iterator[None]:
+    """Under PYTHONUNBUFFERED a write may fall short with no error, and a full disk would cut results off."""
+    given = sys.stdout
+    out = os.fdopen(given.fileno(), "w", encoding=given.encoding, errors=given.errors, closefd=False)
+    try:
+        with redirect_stdout(out):
+            yield
+    finally:
+        with suppress(OSError):  # The command has flushed it, and has reported a failure.
+            out.close()
 
 
 def keep_kernels_apart(site: Path = Path(__file__).parents[1]) -> None:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -122,6 +122,10 @@ class Pacer:
         self._stopping.wait(min(self._due - time.monotonic(), threading.TIMEOUT_MAX))
 
 
+class _Stopped(Exception):
+    """Leaves a chunk between two steps, as one chunk can hold thousands of ticks."""
+
+
 def play(
     pipeline: Pipeline,
     recordings: Recordings,
@@ -131,18 +135,25 @@ def play(
 ) -> None:
     """Replay to the end. If interrupted, keep what the last tick reached, so that the next run resumes."""
     stopping = threading.Event()
-    if speed:
-        pipeline.before_step = Pacer(speed, stopping)
+    pace = Pacer(speed, stopping) if speed else None
     with progress_bar() as progress:
         task = progress.add_task("Replaying", total=recordings.total_bytes)
 
+        def before_step(step: Step) -> None:
+            if pace:
+                pace(step)
+            if requests:
+                raise _Stopped
+
         def detect(enriched: Enriched) -> None:
-            pipeline.feed(enriched)
+            with suppress(_Stopped):
+                pipeline.feed(enriched)
             counts = pipeline.detector.tally.events, sum(pipeline.cases.counts().values())
             description = "Replaying: {:,} events, {:,} alerts".format(*counts)
             progress.update(task, completed=enriched.chunk.progress, description=description)
 
         with stop_requests(stopping) as requests:
+            pipeline.before_step = before_step
             run_agents(recordings.chunks(pipeline.positions, read_size), workers, detect, stopping)
         if requests:
             pipeline.close()

@@ -28,10 +28,10 @@ def stop_requests(stopping: threading.Event) -> Iterator[list[int]]:
 
 
 @contextmanager
-def stopped_by_sigterm() -> Iterator[None]:
-    """A service manager's stop is taken as Ctrl-C is."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+def stopped_by_signals() -> Iterator[None]:
+    """A service manager's stop or a closed terminal is taken as Ctrl-C is, so temporary files are removed."""
+    with ExitStack() as stack:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

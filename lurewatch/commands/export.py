@@ -47,4 +47,3 @@ def export(
         write_graphml(*exports.campaign_graph(folder), out, directed=False)
     else:
         raise typer.BadParameter("graphml is for `follows` and `campaigns`", param_hint="--format")
-    sys.stdout.flush()

@@ -43,11 +43,11 @@ def train(
     if not (datasets or state):
         raise typer.BadParameter("name a data set, or a run with --state")
     from msgspec.structs import replace
-    from sklearn.metrics import roc_auc_score
 
     from lurewatch.allocator import keep_freed_memory
     from lurewatch.run import model_of
     from lurewatch.training_sets import dataset_graphs, verdict_graph
+    from models.evaluation.measures import measure
     from models.horfbot import training
     from models.horfbot.devices import choose_device
     from models.horfbot.fitting import Tracking
@@ -73,17 +73,17 @@ def train(
     with progress_bar() as progress:
         task = progress.add_task("Training", total=recipe.steps)
         tracking = Tracking(lambda step: progress.update(task, completed=step), unfinished)
-        model, y, scores = training.train(graph.to(chosen), "trained", recipe, seed, tracking, start)
+        model, validated = training.train(graph.to(chosen), "trained", recipe, seed, tracking, start)
     model.save(out)
     unfinished.unlink(missing_ok=True)
     say(f"Wrote {model.version} to {out}.")
     if state:
         say(f"To try it beside the run's model: lurewatch model shadow {out} --state {state}")
         return  # Most of its validation labels are the old model's own, so their figures would mean little.
-    flagged = (scores >= model.card.threshold).float()
-    bots, humans = flagged[y == 1].mean(), flagged[y == 0].mean()
+    found = measure(validated)
+    bots, humans = found["bots_caught"], found["humans_flagged"]
     say(
-        f"On the {len(y):,} accounts kept to validate: AUC {roc_auc_score(y.cpu(), scores.cpu()):.3f}. The"
+        f"On the {len(validated.scores):,} accounts kept to validate: AUC {found['auc']:.3f}. The"
         f" threshold, {model.card.threshold:.3f}, flags {bots:.1%} of bots and {humans:.1%} of humans."
     )
 
@@ -109,4 +109,3 @@ def score(
         accounts.accounts, scores.astype(float).round(6).tolist(), flagged.astype(int).tolist(), strict=True
     )
     write_rows((dict(zip(columns, row, strict=True)) for row in rows), columns, "csv", sys.stdout.buffer)
-    sys.stdout.flush()

@@ -32,21 +32,17 @@ class Running(NamedTuple):
     def pipeline(self, state: Path | None, asked: Asked, *, standby: bool = False) -> Iterator["Pipeline"]:
         with loading():
             from lurewatch import run
-            from lurewatch.signals import stopped_by_sigterm
 
-        with (
-            stopped_by_sigterm(),
-            run.open_pipeline(
-                state,
-                self.model,
-                self.device,
-                self.checkpoint_every,
-                standby=standby,
-                max_accounts=self.max_accounts,
-                retention_days=self.retention_days,
-                asked=asked,
-            ) as pipeline,
-        ):
+        with run.open_pipeline(
+            state,
+            self.model,
+            self.device,
+            self.checkpoint_every,
+            standby=standby,
+            max_accounts=self.max_accounts,
+            retention_days=self.retention_days,
+            asked=asked,
+        ) as pipeline:
             yield pipeline
 
 

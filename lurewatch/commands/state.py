@@ -35,12 +35,8 @@ def serve(
     folder, settings = StateFolder.existing(state), load_settings(config)
     asked = load_policy(config, daily_budget)
     from lurewatch.serving import Address, stay_up
-    from lurewatch.signals import stopped_by_sigterm
 
-    with (
-        stopped_by_sigterm(),
-        serving_state(folder, device, Address(host, port), asked, settings) as served,
-    ):
+    with serving_state(folder, device, Address(host, port), asked, settings) as served:
         stay_up(*served)
 
 

@@ -54,6 +54,14 @@ def test_a_short_replay_loads_nothing_for_serving_or_training(recording, tmp_pat
     assert not imported_by("replay short.jsonl", folder=tmp_path) & unwanted
 
 
+def test_training_ends_on_its_own_message(tmp_path):
+    rows = (f"a{number},{('bot', 'human')[number % 2]},{number % 2 * 500}\n" for number in range(60))
+    (tmp_path / "accounts.csv").write_text("id,label,followers\n" + "".join(rows))
+    command = [sys.executable, "-m", "lurewatch", "train", ".", "--out", "model", "--steps", "20"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stderr.splitlines()[-1].startswith("On the 12 accounts kept to validate")
+
+
 def test_help_shows_a_group_of_options_under_its_title(cli):
     usual, reading = cli("replay", "--help").out.split("Reading files:")
     assert "--max-accounts" in usual

@@ -1,7 +1,10 @@
 """Signals, closed pipes and serving, some of which need a real process."""
 
+import os
 import re
+import resource
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -16,7 +19,7 @@ from lurewatch import run
 from streams.detecting.detector import Detector
 from streams.keeping.state import StateFolder
 from streams.sequencer import Step
-from tests.harness.events import HOUR, START
+from tests.harness.events import HOUR, START, post, write
 from tests.harness.moderators import Moderator
 from tests.harness.processes import console_url, started, wait_until
 from tests.harness.replays import alerted, everything, replay, simulated_lines
@@ -66,7 +69,7 @@ def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_end(
     ],
 )
 def test_an_interrupted_run_resumes_to_the_same_end(cli, monkeypatch, recording, undisturbed, signals, saves):
-    tick, play = Detector.tick, run.play
+    tick = Detector.tick
 
     def interrupted_at_the_fifth(detector, *arguments, **options):
         for number in signals if detector.ticks == 5 else ():
@@ -76,20 +79,58 @@ def test_an_interrupted_run_resumes_to_the_same_end(cli, monkeypatch, recording,
 
     with monkeypatch.context() as patch:
         patch.setattr(Detector, "tick", interrupted_at_the_fifth)
-        patch.setattr(run, "play", lambda *arguments: play(*arguments, read_size=30_000))
         stopped = cli("replay", recording, "--state", "state", "--json")
     assert (stopped.code, stopped.out) == (130, "")
     assert "same command to resume" in stopped.err
     (totals,) = cli("replay", recording, "--state", "state", "--json").rows
-    assert totals["resumed_from"] in (range(1, 5000) if saves else [0])
+    assert totals["resumed_from"] in (range(1, 2500) if saves else [0])
     assert everything(Path("state")) == undisturbed.exports
 
 
-def test_a_closed_pipe_gives_no_traceback(undisturbed):
-    with started("export", "features", "--state", undisturbed.state) as process:
-        assert process.stdout.readline().startswith(b'{"account"')
-        process.stdout.close()
-        assert process.stderr.read() == b""
+def with_output_to(out, *arguments, unbuffered="", **options):
+    return subprocess.run(
+        [sys.executable, "-B", "-m", "lurewatch", *arguments],
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        stdout=out,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+
+
+@pytest.mark.parametrize("command", ["export features --state .", "diff . .", "--version"])
+def test_a_closed_pipe_is_no_traceback_and_no_difference(undisturbed, command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        done = with_output_to(pipe, *command.split(), cwd=undisturbed.state)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"], ids=["buffered", "PYTHONUNBUFFERED"])
+@pytest.mark.parametrize("command", ["convert events.jsonl", "--version"])
+def test_output_that_does_not_fit_is_an_error(tmp_path, command, unbuffered):
+    def leave_little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8))
+
+    write(tmp_path / "events.jsonl", [post(0, "a")])
+    with (tmp_path / "out").open("wb") as out:
+        done = with_output_to(
+            out, *command.split(), unbuffered=unbuffered, cwd=tmp_path, preexec_fn=leave_little_room
+        )
+    assert (done.returncode, done.stderr) == (2, "Error: [Errno 27] File too large\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP], ids=["SIGTERM", "a closed terminal"])
+def test_a_demo_that_is_stopped_early_leaves_no_file(monkeypatch, tmp_path, number):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    usual = signal.signal(number, signal.SIG_DFL)  # The tests may be running under nohup.
+    with started("demo", "--events", 500_000, "--port", 0) as process:
+        signal.signal(number, usual)
+        wait_until(lambda: any(tmp_path.glob("*/simulated.jsonl")))
+        process.send_signal(number)
+        assert process.wait() == 130
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_demo_takes_verdicts_until_it_is_stopped_and_names_no_folder_of_its_own():
