@@ -10,10 +10,10 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphstore.relation import Side
+from graphstore.relation import Relation, Side
 from graphstore.store import GraphStore
 from models.kinship.grouping import tight_groups
-from models.kinship.links import unprompted_follows, unprompted_interactions
+from models.kinship.links import links_of, unprompted_follows, unprompted_interactions
 from models.kinship.verdicts import LEAST_CONFIRMED, Group, Kin, Verdicts
 
 _ROUNDS = 6
@@ -23,11 +23,11 @@ _LEAST_PATHS = 2
 _LEAST_TIES = 4
 _LEAST_SHARE = 0.15
 _LEAST_DENSITY = 0.05
+_LEAST_PREFERENCE = 3  # Its members' share of links that go to it, over everyone else's.
 _LIKE_THE_CONFIRMED = 0.45  # Of the confirmed members' ties.
 _MOST_GROWTH = 1.15  # In the last round. A group that is still growing has no edge.
 
 _Read = Callable[[GraphStore, np.ndarray, Side], tuple[np.ndarray, np.ndarray]]
-_WAYS: dict[str, _Read] = {"follows": unprompted_follows, "interactions": unprompted_interactions}
 
 
 class _Ties:
@@ -62,14 +62,18 @@ class _Ties:
 
 def find_rings(store: GraphStore, verdicts: Verdicts) -> list[Group]:
     found = []
-    for noun, read in _WAYS.items():
+    for noun, relation, read in (
+        ("follows", store.follows, unprompted_follows),
+        ("interactions", store.interactions, unprompted_interactions),
+    ):
         paths = _Ties(store, read, verdicts.bots).paths()
         free = np.ones(len(paths), bool)
         for size in (5, LEAST_CONFIRMED):
             for group in islice(tight_groups(paths, size, free), _MOST_TRIALS):
                 if paths[np.ix_(group, group)].sum() < _LEAST_PATHS * size * (size - 1) / 2:
                     break
-                if ring := _grow(store, read, verdicts.bots[group]):
+                ring = _grow(store, read, verdicts.bots[group])
+                if ring and _prefers_itself(relation, ring.rows):
                     found.append(_group(ring, verdicts, noun))
                     free &= ~np.isin(verdicts.bots, ring.rows)
     return found
@@ -91,6 +95,15 @@ def _grow(store: GraphStore, read: _Read, bots: np.ndarray) -> _Ties | None:
         # At first the bots have few of their ring to be tied to.
         ring = _Ties(store, read, np.union1d(rows, bots) if step < _ROUNDS // 2 else np.sort(rows))
     return ring if ring.is_close_knit() else None
+
+
+def _prefers_itself(relation: Relation, rows: np.ndarray) -> bool:
+    """A network's busiest accounts are close-knit too, but everyone else links to them about as readily."""
+    degree = relation.accounts["degree"]
+    made, received = degree[rows].sum(axis=0)
+    inside = np.isin(links_of(relation, rows, Side.OUT)[1], rows).mean()
+    from_others = (received - inside * made) / max(degree[:, Side.OUT].sum() - made, 1)
+    return bool(inside > _LEAST_PREFERENCE * from_others)
 
 
 def _group(ring: _Ties, verdicts: Verdicts, noun: str) -> Group:

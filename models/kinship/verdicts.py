@@ -76,11 +76,8 @@ class Verdicts:
 
 def confirmed_and_cleared(store: GraphStore, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows to start a search from. An allowed account counts as cleared, whatever its verdict."""
-    accounts = store.accounts
-    confirmed = np.setdiff1d(np.flatnonzero(accounts.labelled("bot")), allowed)
-    judged_at = accounts.fact_at("label", confirmed)
-    newest_first = np.lexsort((accounts.index.keys[confirmed], -judged_at))
-    return confirmed[newest_first], np.union1d(np.flatnonzero(accounts.labelled("human")), allowed)
+    confirmed, humans = (_newest_first(store, label) for label in ("bot", "human"))
+    return confirmed[~np.isin(confirmed, allowed)], _distinct(np.concatenate([humans, allowed]))
 
 
 def by_luck(places: np.ndarray, verdicts: int, share: float) -> float:
@@ -96,6 +93,12 @@ def by_luck(places: np.ndarray, verdicts: int, share: float) -> float:
         return np.inf
     span = int(np.ptp(places)) + 1
     return float(bdtrc(len(places) - 2, span - 1, min(share, 1.0)) * verdicts / len(places))
+
+
+def _newest_first(store: GraphStore, label: str) -> np.ndarray:
+    accounts = store.accounts
+    rows = np.flatnonzero(accounts.labelled(label))
+    return rows[np.lexsort((accounts.index.keys[rows], -accounts.fact_at("label", rows)))]
 
 
 def _distinct(rows: np.ndarray) -> np.ndarray:

@@ -7,7 +7,9 @@ from benchmarks.planted import families as shapes
 from benchmarks.planted.families import DAY, START, World
 from graphstore.store import GraphStore
 from models.features.names import FEATURES
-from models.kinship import find_associates
+from models.kinship import confirmed_and_cleared, find_associates
+from models.kinship.rings import find_rings
+from models.kinship.verdicts import Verdicts
 
 SHAPES = [
     shapes.follow_each_other,
@@ -86,6 +88,39 @@ def test_unrelated_accounts_raise_nobody():
     people = [person for person in world.people if person not in bots]
     assert not any(search(people[start : start + 5]) for start in range(0, 40, 5))
     assert not search([members[0] for members in world.families.values()])
+
+
+@pytest.mark.parametrize(
+    ("outsiders_links", "is_ring"),
+    [
+        pytest.param(0, True, id="a ring that only its members link to"),
+        pytest.param(6, False, id="the busiest accounts, which everyone links to"),
+    ],
+)
+def test_a_close_knit_group_is_a_ring_only_if_others_do_not_favour_it_too(outsiders_links, is_ring):
+    world = World(seed=1, accounts=10, events=20)
+    world.lines = []
+    busy, others = [f"busy{number}" for number in range(40)], [f"other{number}" for number in range(1000)]
+    shapes.like_each_other(world, busy)
+    for other in others:
+        for target in world.pick(busy, outsiders_links) + world.pick(others, 2):
+            world.add("like", other, target=target, post=world.word())
+    store, _ = world.load()
+    rings = find_rings(store, Verdicts.of(store, store.accounts.find(busy[:5]), np.arange(0)))
+    assert [len(ring.kin) > 30 for ring in rings] == [True] * is_ring
+
+
+def test_verdicts_of_both_kinds_come_newest_first_and_before_the_allowed():
+    world = World(seed=1, accounts=10, events=20)
+    world.lines = []
+    for hour, account in enumerate(["allowed", "bot1", "human1", "bot2", "human2"]):
+        world.add("label", account, START + 3600 * hour, label="human" if "human" in account else "bot")
+    store, _ = world.load()
+    found = confirmed_and_cleared(store, store.accounts.find(["allowed"]))
+    assert [list(map(store.accounts.name, rows)) for rows in found] == [
+        ["bot2", "bot1"],
+        ["human2", "human1", "allowed"],
+    ]
 
 
 @pytest.mark.parametrize(
