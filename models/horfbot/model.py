@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from graphstore.errors import LurewatchError
 from graphstore.snapshot import replacing
+from models.evidence import LesserEvidence
 from models.features.names import COLUMN, FEATURES
 from models.horfbot.company import Company
 from models.horfbot.weights import Shape, Weights
@@ -30,6 +31,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     threshold: float  # The least score that raises an alert.
     shape: Shape
+    lesser_evidence: LesserEvidence | None = None
     features: tuple[str, ...] = ()  # Those that it reads. Saving fills them in.
     format_version: int = FORMAT_VERSION
 

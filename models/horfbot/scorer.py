@@ -6,7 +6,7 @@ from graphstore.ragged import Ragged
 from graphstore.snapshot import Stored
 from graphstore.store import GraphStore
 from graphstore.table import Table
-from models.evidence import enough_evidence
+from models.evidence import LesserEvidence, enough_evidence
 from models.features.rolling import owners
 from models.features.table import FeatureTable
 from models.horfbot.company import Links
@@ -19,11 +19,18 @@ _AT_ONCE = 65_536  # Accounts. It bounds the memory of making every score exact.
 
 class Scorer(Stored):
     def __init__(
-        self, weights: Weights, store: GraphStore, features: FeatureTable, device: str, dtype: str = "float16"
+        self,
+        weights: Weights,
+        store: GraphStore,
+        features: FeatureTable,
+        device: str,
+        dtype: str = "float16",
+        *,
+        lesser_evidence: LesserEvidence | None = None,
     ) -> None:
         """`dtype` is that of the cached layers."""
         self._store, self._features, self._limit = store, features, weights.shape.neighbours
-        self._company = weights.company
+        self._company, self._lesser_evidence = weights.company, lesser_evidence
         self.layers: Layers
         if device == "cpu":
             self.layers = HostLayers(weights, store, dtype)
@@ -121,7 +128,7 @@ class Scorer(Stored):
             self.schedule.note_encoded(stale)
             x = self._features.current(stale)
             self.layers.encode(stale, x)
-            self.table["judgeable"][stale] = enough_evidence(x)
+            self.table["judgeable"][stale] = enough_evidence(x, self._lesser_evidence)
 
     def _score(self, rows: np.ndarray) -> np.ndarray:
         readers = self.layers.neighbourhoods(rows)

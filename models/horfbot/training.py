@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import ndtri
 from sklearn.metrics import log_loss
 from torch import Tensor
 from torch.nn import functional
 from xxhash import xxh3_64
 
+from models.evaluation.measures import Predictions
+from models.evidence import LesserEvidence, enough_evidence
 from models.features.names import FEATURES, PROFILE_FEATURES
 from models.horfbot.coding import Ramps
 from models.horfbot.company import Company
@@ -25,8 +28,9 @@ from models.horfbot.teaching import taught
 from models.horfbot.weights import Shape
 from models.learning import Problem
 
-HUMANS_FLAGGED = 0.005
-"""The share of validation humans over the threshold: half the promised 1%, as a margin for chance."""
+_PROMISED = 0.01
+HUMANS_FLAGGED = _PROMISED / 2
+"""The share of validation humans over the threshold: half the promised share, as a margin for chance."""
 
 LEAST_PER_CLASS = 5
 _VALIDATION_SHARE = 0.2
@@ -45,9 +49,15 @@ def new_forest(x: Tensor, shape: Shape, kind: type[Forest] = Forest) -> Forest:
 
 
 def alert_threshold(human_scores: Tensor, flagged: float = HUMANS_FLAGGED) -> float:
-    """Just over the score that only this share of these humans pass, and never under one half."""
-    passed = human_scores.sort(descending=True).values[int(flagged * len(human_scores))]
-    return max(0.5, float(passed) + 1e-4)
+    """Just over the score that only this share of these humans pass, and never under one half.
+
+    One new human in n + 1 outscores the highest of n. Where that is more than promised, the rest of the way
+    is estimated as if log-odds were normal.
+    """
+    count, odds = len(human_scores), human_scores.double().logit(1e-6)
+    passed = odds.sort(descending=True).values[int(flagged * count)]
+    unseen = max(ndtri(1 - _PROMISED) - ndtri(count / (count + 1)), 0) * odds.std(correction=0)
+    return max(0.5, float((passed + unseen).sigmoid()) + 1e-4)
 
 
 def recipe_for(graph: Graph) -> Recipe:
@@ -113,8 +123,8 @@ def _company(forest: Forest, problem: Problem) -> Company:
 
 def train(
     graph: Graph, name: str, recipe: Recipe, seed: int, tracking: Tracking, start: Model | None = None
-) -> tuple[Model, Tensor, Tensor]:
-    """Returns the model, and the labels and scores of the fifth kept to validate.
+) -> tuple[Model, Predictions]:
+    """Returns the model, and what it says of the fifth kept to validate.
 
     With `start`, it trains that model further and keeps its threshold, which a few verdicts could not set.
     """
@@ -129,8 +139,17 @@ def train(
         [rows[torch.randperm(len(rows))[: round(_VALIDATION_SHARE * len(rows))]] for rows in classes]
     )
     y, known = graph.y[held], replace(graph, y=graph.y.index_fill(0, held, torch.nan))
+    x, is_bot = graph.x.cpu().numpy(), (y == 1).cpu().numpy()
+    lesser = start.card.lesser_evidence if start else LesserEvidence.usual_among(x[classes[1].cpu().numpy()])
+    judged = enough_evidence(x[held.cpu().numpy()], lesser)
+    if not (start or judged[~is_bot].any()):
+        raise ModelError(
+            "Too little is known of these humans to set a threshold. Add profiles, posts or follows."
+        )
     forest = Forest.of(start.weights).to(y.device) if start else new_forest(known.around_labels().x, Shape())
     learn(forest, Problem(known, held, y, seed), recipe, tracking)
-    scores = predict(forest, graph, held)
-    threshold = start.card.threshold if start else alert_threshold(scores[y == 0])
-    return Model(forest.weights(), Card(name=name, threshold=threshold, shape=forest.shape)), y, scores
+    scores = predict(forest, graph, held).cpu()
+    threshold = start.card.threshold if start else alert_threshold(scores[judged & ~is_bot])
+    card = Card(name=name, threshold=threshold, shape=forest.shape, lesser_evidence=lesser)
+    flagged = judged & (scores.numpy() >= threshold)
+    return Model(forest.weights(), card), Predictions(is_bot, scores.numpy(), flagged)

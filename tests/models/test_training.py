@@ -9,6 +9,7 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from graphstore.store import GraphStore
+from models.evidence import LesserEvidence
 from models.features.names import COLUMN, FEATURES
 from models.features.table import FeatureTable
 from models.horfbot import network
@@ -130,7 +131,7 @@ def test_a_training_that_was_stopped_goes_on_to_the_same_weights(marked, tmp_pat
     kept = progress_file(tmp_path, marked.graph, recipe, 0, None)
     with pytest.raises(KeyboardInterrupt):
         train(marked.graph, "test", recipe, 0, Tracking(stop, kept, save_every=0))
-    resumed, _, _ = train(marked.graph, "test", recipe, 0, Tracking(steps.append, kept))
+    resumed, _ = train(marked.graph, "test", recipe, 0, Tracking(steps.append, kept))
     assert steps == [8, 9, 10, 11, 12]
     assert resumed.version == train(marked.graph, "test", recipe, 0, Tracking())[0].version
 
@@ -238,6 +239,49 @@ def test_the_threshold_passes_only_the_stated_share_of_humans():
     scores = torch.linspace(0, 1, 1000)
     assert (scores >= alert_threshold(scores, flagged=0.01)).sum() == 10
     assert alert_threshold(scores / 10) == 0.5
+
+
+@pytest.mark.parametrize("humans", [20, 40, 100, 400])
+def test_about_one_new_human_in_a_hundred_passes_however_few_set_the_threshold(humans):
+    samples, new = (1 + torch.randn(300, humans)).sigmoid(), (1 + torch.randn(10_000)).sigmoid()
+    assert 0.005 < np.mean([(new >= alert_threshold(sample)).float().mean() for sample in samples]) < 0.016
+
+
+def known_by(**columns):
+    x = torch.full((len(next(iter(columns.values()))), len(FEATURES)), torch.nan)
+    for name, values in columns.items():
+        x[:, COLUMN[name]] = torch.as_tensor(values)
+    return x
+
+
+@pytest.mark.parametrize(
+    ("columns", "lesser"),
+    [
+        pytest.param({"posts_seen": [9] * 10}, None, id="all have enough"),
+        pytest.param({"posts_seen": [9] * 9 + [1]}, None, id="a few have too little"),
+        pytest.param({"posts_seen": [2] * 9 + [1]}, LesserEvidence(posts=2), id="two posts each"),
+        pytest.param({"following_seen": [80] * 10}, LesserEvidence(follows=10), id="undated follows"),
+        pytest.param({"age_days": [5] * 10}, LesserEvidence(profile_features=1), id="no counts"),
+    ],
+)
+def test_a_model_makes_do_with_as_little_as_its_humans_had(columns, lesser):
+    assert LesserEvidence.usual_among(known_by(**columns).numpy()) == lesser
+
+
+def test_thin_accounts_neither_set_the_threshold_nor_count_as_flagged():
+    """The last tenth has one post each, and looks like bots whatever its label."""
+    y, thin = (torch.arange(1000) % 2).float(), torch.arange(1000) >= 900
+    graph = Graph.without_edges(known_by(posts_seen=torch.where(thin, 1, 9), url_ratio=y.maximum(thin)), y)
+    model, validated = train(graph, "test", Recipe(steps=40, taught=0), 0, Tracking())
+    assert model.card.threshold == 0.5
+    assert not validated.flagged[~validated.is_bot].any()
+    assert 0.8 < validated.flagged[validated.is_bot].mean() < 1
+
+
+def test_humans_of_whom_nothing_is_known_are_refused():
+    y = (torch.arange(40) % 2).float()
+    with pytest.raises(ModelError, match="Too little is known"):
+        train(Graph.without_edges(known_by(posts_seen=9 * y), y), "test", Recipe(), 0, Tracking())
 
 
 @pytest.fixture
