@@ -135,13 +135,12 @@ def play(
 ) -> None:
     """Replay to the end. If interrupted, keep what the last tick reached, so that the next run resumes."""
     stopping = threading.Event()
-    pace = Pacer(speed, stopping) if speed else None
+    pace = Pacer(speed, stopping) if speed else pipeline.before_step
     with progress_bar() as progress:
         task = progress.add_task("Replaying", total=recordings.total_bytes)
 
         def before_step(step: Step) -> None:
-            if pace:
-                pace(step)
+            pace(step)
             if requests:
                 raise _Stopped
 
