@@ -1,16 +1,23 @@
-"""JSON that is not one record a line: arrays of any size, and pretty-printed objects."""
+"""JSON that is not one record a line: arrays of any size, and objects pretty-printed or run together."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import chain
 
-OPENING = re.compile(rb'\s*(?:\{[ \t]*\n\s*"|\[(?:\s*\n([ \t]*)|[ \t]*)[{\]])')
-
+_OPENING = re.compile(rb'\s*(?:\{[ \t]*\n\s*"|\[(?:\s*\n([ \t]*)|[ \t]*)[{\]])')
 _BETWEEN = re.compile(r"(?:[ \t\r\n,\[\]]|\xef\xbb\xbf)*+")
 _PATIENT = 1 << 20  # A longer record is tried again only once the text has doubled.
 _TAIL = 64  # A fault this near the end of the text may only be the end of a block.
 _find_end = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode
+
+
+def indent_of(top: bytes) -> int | None:
+    """That of the records in a file that starts so. None if they are its lines."""
+    if opening := _OPENING.match(top[:1024].replace(b"\r", b"\n")):
+        return len(opening[1] or b"")
+    run_together = top.startswith(b'{"') and b'}{"' in top.partition(b"\n")[0]  # As `curl >>` leaves pages.
+    return 0 if run_together else None
 
 
 def records(blocks: Iterator[bytes], indent: int, longest: int, fault: bytes) -> Iterator[list[bytes]]:

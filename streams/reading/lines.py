@@ -28,7 +28,7 @@ class Damaged(Exception):
 def read_lines(stream: io.BufferedReader) -> Iterator[list[bytes]]:
     """Yield the lines that each read completes, which may be none, without their line feeds.
 
-    Each record of a JSON array or of pretty-printed JSON is given as a line.
+    Each record of a JSON array, of pretty-printed JSON or of objects run together is given as a line.
     """
     blocks, opening = read_blocks(stream), b""
     try:
@@ -38,8 +38,8 @@ def read_lines(stream: io.BufferedReader) -> Iterator[list[bytes]]:
                 break
         opening = opening.removeprefix(codecs.BOM_UTF8)
         blocks = chain([opening], blocks)
-        if document := documents.OPENING.match(opening[:1024].replace(b"\r", b"\n")):
-            yield from documents.records(blocks, len(document[1] or b""), MAX_LINE, FAULT)
+        if (indent := documents.indent_of(opening)) is not None:
+            yield from documents.records(blocks, indent, MAX_LINE, FAULT)
         else:
             yield from _split(blocks)
     except Damaged as error:

@@ -131,6 +131,7 @@ TICKS = [{"type": "tick", "at": 0}, {"type": "tick", "at": 1}]
         pytest.param("\n".join(json.dumps(tick, indent=2) for tick in TICKS), id="pretty-printed objects"),
         pytest.param(json.dumps(TICKS, indent=2), id="a pretty-printed array"),
         pytest.param(json.dumps(TICKS), id="an array on one line"),
+        pytest.param("".join(map(json.dumps, TICKS)), id="objects with nothing between them"),
     ],
 )
 def test_json_documents(offer, text):
