@@ -12,6 +12,7 @@ from streams.values import Malformed
 
 _REST_OF_TAG = r"""[^<>"']*+(?:"[^"]*+"[^<>"']*+|'[^']*+'[^<>"']*+)*+"""
 _TAG = re.compile(rf"<[a-zA-Z/!]{_REST_OF_TAG}>")
+_USUAL_TAG = re.compile(r'<(?:/span|/a|p|span|span class="[^"<>]*+"|a(?: [a-z]++="[^"]*+")++)>')
 _BREAK = re.compile(r"<(?:br|li)\b[^<>]*+>", re.IGNORECASE)
 _END_OF_BLOCK = re.compile(r"</(?:p|blockquote|pre|ul|ol)>", re.IGNORECASE)
 _ANCHOR = re.compile(rf"<[aA](\s{_REST_OF_TAG})>")
@@ -27,6 +28,8 @@ _NOT_LINKS = {"mention", "hashtag"}
 def text_of(html: str) -> str:
     if len(html) > MAX_HTML:
         raise Malformed(f"holds HTML of more than {MAX_HTML:,} characters")
+    if "<" in html:  # Mastodon's own spellings first, as they seldom leave anything for the slower patterns.
+        html = _USUAL_TAG.sub("", html).replace("</p>", "\n\n").replace("<br />", "\n").replace("<br>", "\n")
     if "<" in html:
         html = _TAG.sub("", _END_OF_BLOCK.sub("\n\n", _BREAK.sub("\n", html)))
     return _unescaped(html).strip()
