@@ -60,6 +60,8 @@ def _table(folder: Folder, name: str, required: Sequence[str], optional: Sequenc
 def _usual_names(names: list[str]) -> Places:
     places = recognised(names)
     places.pop("label", None)  # What a model learns from is never guessed.
+    if "clock" in places:  # By its date alone, a day's events would be one burst.
+        del places["at"]
     for field, other in (("at", "created_at"), ("created_at", "joined")):
         if other in places:
             places.setdefault(field, places[other])

@@ -81,10 +81,13 @@ def reader_of(
 
 
 def _times(rows: Values) -> list[Any]:
+    """A date that has a time of day of its own needs no other."""
     if not any(rows["clock"]):
         return rows["at"]
     moments = zip(rows["at"], rows["clock"], strict=True)
-    return [day and round((day + (clock or 0)) * 1e6) / 1e6 for day, clock in moments]
+    return [
+        round((at + clock) * 1e6) / 1e6 if at and clock and not at % 86_400 else at for at, clock in moments
+    ]
 
 
 def _follows(rows: Values) -> Events:

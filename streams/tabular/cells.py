@@ -78,10 +78,8 @@ def read_list(cell: str) -> list[str] | None:
     """
     if cell.startswith("[{"):
         return None
-    if not (links := cell.count("://")):
+    if "://" not in cell:
         return _ITEM.findall(cell)
-    if links == 1 and " " not in cell:
-        return [cell.strip(_AROUND_LINKS)]
     return [link for part in _BETWEEN_LINKS.split(cell) if (link := part.strip(_AROUND_LINKS))]
 
 

@@ -94,6 +94,8 @@ class Column(dict[str, Any]):
 
     def _ids(self, column: Sequence[str]) -> list[Any] | None:
         joined = "".join(column)
+        if joined.encode(errors="replace").isdigit():  # Most are, and none of these needs looking up.
+            return self._texts(column)
         if any(map(joined.__contains__, _NOT_IN_PLAIN_IDS)) or ("." in joined and _DECIMAL.search(joined)):
             return None
         if not self._required and NOTHING.isdisjoint(column):
@@ -112,7 +114,16 @@ def _missing_ids(ids: Sequence[str | None]) -> list[int]:
 
 
 def _lists(column: Sequence[str]) -> list[Any] | None:
-    return [[] if cell in NOTHING else cells.read_list(cell) for cell in map(str.strip, column)]
+    """Most hold one item or none."""
+    lists: list[Any] = []
+    for cell in map(str.strip, column):
+        if cell in NOTHING or not (item := cell.strip("[]{}'\"")):
+            lists.append([])
+        elif " " in item or "," in item or ";" in item or "|" in item:
+            lists.append(cells.read_list(cell))
+        else:
+            lists.append([item])
+    return lists
 
 
 def _all_digits(column: Iterable[str]) -> bool:

@@ -21,12 +21,13 @@ class ZeroWatch:
         self._zeros, self._any_sound = 0, False
 
     def check(self, ids: Iterable[str | None]) -> None:
-        long = [id for id in ids if id and len(id) > _KEPT_DIGITS and id.isdecimal()]
-        for id in long:
+        for id in filter(None, ids):
+            if len(id) <= _KEPT_DIGITS:
+                continue
             if id[-1] != "0" or id[_KEPT_DIGITS:].strip("0"):
-                if self._zeros or not self._any_sound:
+                if (self._zeros or not self._any_sound) and id.isdecimal():
                     self._run, self._zeros, self._any_sound = set(), 0, True
-            elif id not in self._run:
+            elif id not in self._run and id.isdecimal():
                 self._run.add(id)
                 self._zeros += len(id) - _KEPT_DIGITS
                 self._refuse_at(_ZEROS_IN_A_ROW)

@@ -63,6 +63,7 @@ def case(name, *values):
             [Post(AT, "u", "7", "a")],
         ),
         case("a date and a time", "from,to,date,time\na,b,2026-03-01,09:00\n", TIMED),
+        case("a whole time beside its time of day", "from,to,date,time\na,b,2026-03-01 09:00,09:00\n", TIMED),
         case("no time", "follower\tfollowee\na\tb\n", UNDATED),
         case("a user's followers", "user_id,follower_id\nb,a\n", UNDATED),
         case("follower and following", "follower,following\na,b\n", UNDATED),
