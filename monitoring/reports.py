@@ -105,6 +105,7 @@ def campaign_report(database: Database, graph: GraphView, identity: str, now: fl
         (case,) = listing.rows(connection, [campaign.id], now)
         verdicts, _ = audit.newest(connection, campaign=campaign.id, limit=VERDICTS_SHOWN)
         verdict = status.campaign_verdict(connection, campaign.id)
+        excepted = status.exceptions(connection, campaign.id)
         joined = dict(
             connection.execute("SELECT account, joined FROM members WHERE campaign = ?", (campaign.id,))
         )
@@ -117,7 +118,7 @@ def campaign_report(database: Database, graph: GraphView, identity: str, now: fl
         members = [
             Member(
                 **asdict(_judged(connection, briefs.get(account) or Brief(account, None, None, None, False))),
-                excepted=verdict is not None and account in verdict.exceptions,
+                excepted=account in excepted,
                 new=verdict is not None and joined[account] > verdict.seen,
             )
             for account in campaign.accounts

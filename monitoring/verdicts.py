@@ -34,7 +34,7 @@ class Verdicts:
             raise RefusedError(f"a label is 'bot', 'human' or 'none', not {label!r}")
         with self._database.transaction() as connection:
             _require_unerased(connection, account)
-            conflicts.require_unchanged(connection, conflicts.ON_ACCOUNT, account, label, version)
+            conflicts.require_unchanged(connection, conflicts.ON_ACCOUNT, account, version)
             entry = audit.append(
                 connection,
                 "verdict",
@@ -61,7 +61,8 @@ class Verdicts:
     ) -> AuditEntry:
         """Judge every member that had joined by `version`. Any that came later keep the case open.
 
-        Exceptions get the opposite label, or are left as they are. None keeps those of the last verdict.
+        Exceptions get the opposite label, or are left as they are. None stands for the earlier ones, and
+        for the members that a moderator has judged otherwise, alone or in another campaign.
         """
         if label not in _OPPOSITE:
             raise RefusedError(f"a campaign's label is 'bot' or 'human', not {label!r}")
@@ -74,15 +75,18 @@ class Verdicts:
             joined = dict(connection.execute(query, (campaign,)))
             if not joined:
                 raise NotFoundError(f"there is no campaign {campaign!r}")
-            conflicts.require_unchanged(connection, conflicts.ON_CAMPAIGN, campaign, label, version)
+            conflicts.require_unchanged(connection, conflicts.ON_CAMPAIGN, campaign, version)
             revision = status.revise(connection)
             seen = revision if version is None else min(version, revision)
             excepted = _exceptions(connection, campaign, joined.keys(), exceptions)
             labels = {member: label for member in joined if joined[member] <= seen and member not in excepted}
-            if not labels:
+            contrary = dict.fromkeys(excepted if opposite else (), _OPPOSITE[label])
+            conflicts.require_unopposed(connection, labels | contrary, seen)
+            if exceptions is None:
+                excepted |= _judged_elsewhere(connection, campaign, labels, _OPPOSITE[label])
+            if labels.keys() <= excepted:
                 raise RefusedError("the verdict would apply to no member; look at the campaign again")
-            if opposite:
-                labels |= dict.fromkeys(excepted, _OPPOSITE[label])
+            labels = {member: label for member in labels if member not in excepted} | contrary
             entry = audit.append(
                 connection,
                 "verdict",
@@ -193,12 +197,19 @@ def _exceptions(
     connection: Connection, campaign: str, members: Collection[str], asked: Collection[str] | None
 ) -> set[str]:
     if asked is None:
-        last = status.campaign_verdict(connection, campaign)
-        return last.exceptions.intersection(members) if last else set()
+        return status.exceptions(connection, campaign).intersection(members)
     # A mistyped exception would get the very verdict that it was meant to be spared.
     if strangers := set(asked).difference(members):
         raise RefusedError(f"{min(strangers)!r} is given as an exception, but is not in the campaign")
     return set(asked)
+
+
+def _judged_elsewhere(connection: Connection, campaign: str, members: Iterable[str], label: str) -> set[str]:
+    """Those who have this label from a moderator, and not from a verdict on this campaign."""
+    rows = connection.execute("SELECT entry FROM campaign_verdicts WHERE campaign = ?", (campaign,))
+    own = {entry for (entry,) in rows}
+    verdicts = {member: status.standing(connection, member) for member in members}
+    return {m for m, each in verdicts.items() if each.label == label and each.entry and each.entry not in own}
 
 
 def _undoable(connection: Connection, entry: int) -> AuditEntry:

@@ -59,7 +59,8 @@ class NewVerdict(Signed):
         None, ge=0, le=_MAX_INTEGER, description="As you saw it. A verdict given since then makes this a 409."
     )
     exceptions: list[Id] | None = Field(
-        None, description="Members to leave out. If absent, those that the last verdict left out."
+        None,
+        description="Members to leave out. If absent, those left out before, or judged otherwise elsewhere.",
     )
     opposite: bool = Field(False, description="Give the exceptions the opposite label.")
 

@@ -124,6 +124,7 @@ def _absorb(connection: Connection, absorbed: str, survivor: str) -> None:
     drop(connection, absorbed)
     connection.execute("INSERT OR REPLACE INTO former_campaigns VALUES (?, ?)", (absorbed, survivor))
     connection.execute("UPDATE former_campaigns SET successor = ? WHERE successor = ?", (survivor, absorbed))
+    status.refresh(connection, [], [survivor])  # It has inherited exceptions.
 
 
 def _targets(campaign: Campaign) -> set[str]:

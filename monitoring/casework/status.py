@@ -24,6 +24,13 @@ _ACCOUNT_CASES = """
 _MEMBERS = f"""
     SELECT account, joined, folded, (SELECT nullif(label, 'none') {_STANDING.format("members.account")})
     FROM members WHERE campaign = ? AND present"""
+_EXCEPTIONS = """
+    SELECT account FROM campaign_verdicts JOIN exceptions USING (entry)
+    WHERE campaign IN (SELECT :campaign UNION SELECT id FROM former_campaigns WHERE successor = :campaign)
+        AND NOT undone AND NOT EXISTS (
+            SELECT 1 FROM verdicts AS later JOIN campaign_verdicts USING (entry)
+            WHERE later.account = exceptions.account AND later.entry > exceptions.entry AND NOT later.undone
+        )"""
 
 
 class Standing(NamedTuple):
@@ -33,29 +40,33 @@ class Standing(NamedTuple):
     at: float = 0.0
     renewals: int = 0
     """How often there had been new evidence when it was given."""
+    entry: int = 0
+    """In the audit log. A recording's label has none."""
 
 
 class CampaignVerdict(NamedTuple):
     label: str
     seen: int
-    exceptions: set[str]
 
 
 def standing(connection: Connection, account: str) -> Standing:
-    row = connection.execute(f"SELECT label, at, renewals {_STANDING.format('?')}", (account,)).fetchone()
+    query = f"SELECT label, at, renewals, entry {_STANDING.format('?')}"
+    row = connection.execute(query, (account,)).fetchone()
     return Standing(*row) if row else Standing()
 
 
 def campaign_verdict(connection: Connection, campaign: str) -> CampaignVerdict | None:
     row = connection.execute(
-        "SELECT entry, label, seen FROM campaign_verdicts WHERE campaign = ? AND NOT undone"
+        "SELECT label, seen FROM campaign_verdicts WHERE campaign = ? AND NOT undone"
         " ORDER BY entry DESC LIMIT 1",
         (campaign,),
     ).fetchone()
-    if row is None:
-        return None
-    excepted = connection.execute("SELECT account FROM exceptions WHERE entry = ?", row[:1])
-    return CampaignVerdict(row[1], row[2], {account for (account,) in excepted})
+    return CampaignVerdict(*row) if row else None
+
+
+def exceptions(connection: Connection, campaign: str) -> set[str]:
+    """Those left out of a verdict on it, or on one that it absorbed, and covered by no later one."""
+    return {account for (account,) in connection.execute(_EXCEPTIONS, {"campaign": campaign})}
 
 
 def revise(connection: Connection) -> int:
@@ -100,19 +111,18 @@ def _refresh_campaign(connection: Connection, campaign: str) -> list[str]:
     """Returns the members that have folded into it, or out of it."""
     members = connection.execute(_MEMBERS, (campaign,)).fetchall()
     labels = [label for *_, label in members]
-    verdict = campaign_verdict(connection, campaign)
+    verdict, excepted = campaign_verdict(connection, campaign), exceptions(connection, campaign)
+    undecided = [joined for account, joined, _, label in members if not label and account not in excepted]
     if verdict is None:
-        status = "closed" if all(labels) else "open"
+        status = "open" if undecided else "closed"
     else:
-        grown = any(joined > verdict.seen for _, joined, *_ in members)
-        status = "open" if grown else SETTLED[verdict.label]
+        status = "open" if any(joined > verdict.seen for joined in undecided) else SETTLED[verdict.label]
     confirmed = labels.count(BOT) if status == "open" else 0
     reason = f"moderators have confirmed {number(confirmed)} of its {count(len(members), 'account')}"
     connection.execute(
         f"UPDATE cases SET status = ?, lift = ?, lift_reasons = ?, version = {NEXT_VERSION} WHERE id = ?",
         (status, confirmed / max(len(members), 1), reason if confirmed else "", campaign),
     )
-    excepted = verdict.exceptions if verdict else set()
     refolded = [
         account
         for account, _, folded, _ in members

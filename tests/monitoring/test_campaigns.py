@@ -181,3 +181,60 @@ def test_associates_then_confirmed_campaigns_then_campaigns_then_bots(cases, des
     assert queued(desk) == ["g", "tainted", "strong", "weak", "h"]
     assert desk.case("tainted").reasons[0] == "moderators have confirmed 1 of its 2 accounts"
     assert [campaign.id for campaign in desk.campaigns().items] == ["strong", "weak", "tainted"]
+
+
+def test_exceptions_outlast_a_merger(desk, put):
+    put("small", "ab")
+    put("large", "cde")
+    desk.judge("bot", campaign="small", exceptions=["b"])
+    put("large", "abcde", absorbed=["small"])
+    assert [member.account for member in desk.campaign("large").members if member.excepted] == ["b"]
+    desk.judge("bot", campaign="large")
+    assert labels(desk, "large") == dict.fromkeys("acde", "bot") | {"b": None}
+    desk.judge("bot", campaign="large", exceptions=[])
+    assert not any(member.excepted for member in desk.campaign("large").members)
+
+
+@pytest.mark.parametrize("subject", [{"account": "b"}, {"campaign": "fans"}], ids=["alone", "in a group"])
+def test_a_member_that_was_cleared_is_confirmed_only_on_request(desk, put, subject):
+    put("ring", "ac")
+    put("fans", "b")
+    desk.judge("human", **subject)
+    put("ring", "abc", absorbed=["fans"])
+    desk.judge("bot", campaign="ring", version=desk.case("ring").version)
+    assert labels(desk) == {"a": "bot", "b": "human", "c": "bot"}
+    desk.judge("bot", campaign="ring", exceptions=[])
+    assert labels(desk)["b"] == "bot"
+
+
+def test_a_second_verdict_replaces_the_first(desk, put):
+    put("ring", "ab")
+    desk.judge("bot", campaign="ring")
+    desk.judge("human", campaign="ring")
+    assert labels(desk) == {"a": "human", "b": "human"}
+
+
+def test_a_verdict_given_meanwhile_on_an_exception_bars_only_its_opposite(desk, put):
+    put("ring", "abc")
+    seen = desk.case("ring").version
+    desk.judge("bot", account="a", moderator="ann")
+    desk.judge("human", account="b")
+    with pytest.raises(ConflictError, match=r"ann gave the verdict 'bot' .* member a"):
+        desk.judge("bot", campaign="ring", version=seen, exceptions=["a", "b"], opposite=True)
+    desk.judge("bot", campaign="ring", version=seen, exceptions=["b"])
+    assert labels(desk) == {"a": "bot", "b": "human", "c": "bot"}
+
+
+def test_only_a_newcomer_with_no_verdict_holds_it_open(desk, put):
+    put("ring", "ab")
+    put("other", "cd")
+    desk.judge("bot", campaign="ring")
+    desk.judge("bot", campaign="other", exceptions=["d"])
+    put("ring", "abcd", absorbed=["other"])
+    assert queued(desk) == []
+    put("ring", "abcde", absorbed=["other"])
+    assert queued(desk) == ["ring"]
+    verdict = desk.judge("human", account="e")
+    assert desk.case("ring").status == "confirmed"
+    desk.undo(verdict.id)
+    assert queued(desk) == ["ring"]
