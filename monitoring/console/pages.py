@@ -41,6 +41,8 @@ def routes(desk: Lookups, renderer: Renderer) -> APIRouter:
         keep: Annotated[list[str] | None, Query(max_length=MAX_KEPT_ROWS)] = None,
     ) -> Response:
         """`keep` names the rows on screen, so that one which has left the list can say what became of it."""
+        if status == "any" and not q.strip():
+            status = "open"  # The search was cleared.
         listed = desk.queue(
             kind=kind or None,
             status=None if status == "any" else status,

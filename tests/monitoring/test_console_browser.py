@@ -9,7 +9,7 @@ from monitoring.access import Users
 from monitoring.console.formats import address
 from monitoring.server import Server
 from tests.monitoring import console_world as world
-from tests.monitoring.fakes import make_app
+from tests.monitoring.fakes import make_app, make_campaign
 
 SELECTED = ".case[aria-current] .name"
 NAMES = "#cases .name"
@@ -233,3 +233,53 @@ def test_a_viewer_can_read_the_queue_by_keyboard(visit, expect, database, desk, 
     expect(page.locator(SELECTED)).to_have_text("@b_handle")
     expect(page.locator("#preview")).to_contain_text("Why it is here")
     assert desk.audit().total == 0
+
+
+def test_ticks_and_notes_outlast_a_visit_to_a_member_and_an_undo(visit, expect, desk, graph, cases):
+    world.add_ring(graph, cases)
+    page = visit("/queue")
+    page.fill("#note", "all but the reporter")
+    page.locator(NAMES).click()
+    page.get_by_label("Leave out @r1_handle").check()
+    page.locator("#members").get_by_role("link", name="@r2_handle").click()
+    expect(page.locator("#note")).to_have_value("")
+    page.go_back()
+    expect(page.locator("#coverage")).to_have_text("Covers 4 accounts, with 1 left out")
+    expect(page.locator("#note")).to_have_value("all but the reporter")
+
+    press(page, "c", "y")
+    expect(page.locator("#standing")).to_contain_text("Confirmed")
+    expect(page.locator("#note")).to_have_value("")
+    press(page, "u")
+    expect(page.locator("#standing")).to_contain_text("Open")
+    press(page, "c", "y")
+    expect(page.locator("#standing")).to_contain_text("Confirmed")
+    assert labels(desk, world.RING) == ["bot", None, "bot", "bot", "bot"]
+
+
+def test_a_campaigns_page_says_how_many_verdicts_it_would_overrule(visit, expect, desk, graph, cases):
+    world.add_ring(graph, cases)
+    desk.judge("human", account="r1")
+    page = visit("/campaign?id=ring")
+    press(page, "c")
+    expect(page.get_by_role("dialog")).to_contain_text("It overrules the verdict on 1 account.")
+    press(page, "Escape")
+    page.get_by_label("Leave out @r1_handle").check()
+    press(page, "c")
+    expect(page.get_by_role("dialog")).to_contain_text("Confirm 4 accounts")
+    expect(page.get_by_role("dialog")).not_to_contain_text("overrules")
+
+
+def test_the_evidence_follows_a_campaign_that_grows_or_merges(visit, expect, graph, cases):
+    world.add_ring(graph, cases)
+    queue, dossier = visit("/queue"), visit("/campaign?id=ring")
+    expect(queue.locator("#preview")).to_contain_text("Free coins")
+    world.add_ring(graph, cases, [*world.RING, "a"], "Cheap pills")
+    expect(queue.locator("#preview")).to_contain_text("Cheap pills")
+
+    large = make_campaign("large", [*world.RING, *"abc"], signals={"co_like": 9}, absorbed=["ring"])
+    cases.put_campaigns([large], at=60.0, model="m1")
+    press(dossier, "c", "y")
+    expect(dossier.locator("h1")).to_have_text("8 accounts acting together")
+    expect(dossier.locator(".reasons")).to_contain_text("9 occasions")
+    expect(dossier.locator("main")).not_to_contain_text("Free coins")

@@ -187,3 +187,7 @@ def test_a_layout_is_bounded_and_repeatable(size):
     assert len({(node.x, node.y) for node in drawn.nodes}) == min(size, network.MAX_NODES)
     assert len(drawn.edges) == len(ties)
     assert all(0 < node.x < 100 and 0 < node.y < 100 for node in drawn.nodes)
+
+
+def test_the_neighbourhoods_caption_counts_what_is_drawn(client, full):
+    assert "1 likely bot among the 1 neighbour drawn" in client.get("/account?id=person").text

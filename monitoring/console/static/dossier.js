@@ -2,12 +2,15 @@
 
 import "./page.js";
 import { accounts, agreedForAll, judge } from "./actions.js";
+import { drafts, notes } from "./drafts.js";
 import { isolated } from "./toast.js";
 
 const note = document.querySelector("#note");
 const opposite = document.querySelector("#opposite");
 const boxes = () => [...document.querySelectorAll("[name=except]")];
 const ticked = () => boxes().filter((box) => box.checked).map((box) => box.value);
+const ticks = drafts("except");
+const draft = document.querySelector("#subject").dataset.case;
 let sending = false;
 
 function showCoverage() {
@@ -17,10 +20,23 @@ function showCoverage() {
   document.querySelector("#opposite-choice").hidden = !left;
 }
 
+function showTicks() {
+  for (const box of boxes()) box.checked = ticks.get(box.value) ?? box.defaultChecked;
+  showCoverage();
+}
+
+function overruled(label) {
+  return boxes().filter(({ checked, dataset }) => {
+    if (!dataset.label) return false;
+    return checked ? opposite.checked && dataset.label === label : dataset.label !== label;
+  }).length;
+}
+
 function agreedForMembers(label, left) {
   const fate = opposite.checked ? "the opposite verdict" : "no verdict";
   const detail = left ? `The ${accounts(left)} that you left out will get ${fate}.` : "No member is left out.";
-  return agreedForAll(label, boxes().length - left, `${detail} You can undo this.`);
+  const warning = overruled(label) ? ` It overrules the verdict on ${accounts(overruled(label))}.` : "";
+  return agreedForAll(label, boxes().length - left, `${detail}${warning} You can undo this.`);
 }
 
 async function give(label) {
@@ -30,12 +46,10 @@ async function give(label) {
     if (!(await agreedForMembers(label, left.length))) return;
     Object.assign(verdict, { exceptions: left.map((value) => JSON.parse(value)), opposite: opposite.checked });
   }
-  if (await judge(verdict, isolated(document.querySelector("h1").textContent))) {
-    if (note.value === verdict.note) note.value = "";
-  } else {
-    // The table has been redrawn with the winner's verdict, but these choices were work.
-    for (const box of boxes()) box.checked ||= left.includes(box.value);
-    if (opposite) showCoverage();
+  const given = await judge(verdict, isolated(document.querySelector("h1").textContent));
+  if (given && note.value === verdict.note) {
+    note.value = "";
+    notes.delete(draft);
   }
 }
 
@@ -49,9 +63,17 @@ for (const button of document.querySelectorAll("[data-verdict]")) {
   });
 }
 
+if (note) {
+  note.value = notes.get(draft) ?? "";
+  note.addEventListener("input", () => notes.set(draft, note.value));
+}
+
 if (opposite) {
   const members = document.querySelector("#members");
-  members.addEventListener("change", showCoverage);
-  new MutationObserver(showCoverage).observe(members, { childList: true });
-  showCoverage();
+  members.addEventListener("change", ({ target }) => {
+    ticks.set(target.value, target.checked);
+    showCoverage();
+  });
+  new MutationObserver(showTicks).observe(members, { childList: true });
+  showTicks();
 }

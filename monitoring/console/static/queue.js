@@ -3,6 +3,7 @@
 import "./page.js";
 import { act, agreedForAll, judge } from "./actions.js";
 import { moderator, page } from "./api.js";
+import { notes } from "./drafts.js";
 import { bind, leave } from "./keys.js";
 import { hooks, refresh } from "./live.js";
 import { isRanked, merge, outranking, rank, rowOf, rows } from "./rows.js";
@@ -16,8 +17,6 @@ const note = document.querySelector("#note");
 const claimButton = document.querySelector("#claim");
 const preview = document.querySelector("#preview");
 const rerankButton = document.querySelector("#rerank");
-// Notes by case. They outlast a visit to the case's page, and a lost race.
-const drafts = new Map(JSON.parse(sessionStorage.getItem("lurewatch.drafts")));
 const sending = new Set();
 let selected;
 let previewTimer;
@@ -33,7 +32,7 @@ function select(row, { focus = true } = {}) {
     row?.setAttribute("aria-current", "true");
     row?.setAttribute("tabindex", "0");
     if (row) sessionStorage.setItem(PLACE, row.dataset.case);
-    if (row && note) note.value = drafts.get(row.dataset.case) ?? "";
+    if (row && note) note.value = notes.get(row.dataset.case) ?? "";
     loadPreview();
   }
   showState();
@@ -75,12 +74,6 @@ function showState() {
   }
 }
 
-function saveDraft(id, text) {
-  if (text) drafts.set(id, text);
-  else drafts.delete(id);
-  sessionStorage.setItem("lurewatch.drafts", JSON.stringify([...drafts]));
-}
-
 // A case that someone has just settled must not be overturned by a key that was already on its way.
 function workable() {
   const outcome = selected?.querySelector(".outcome");
@@ -93,13 +86,14 @@ async function give(label) {
   const row = selected;
   const { case: id, kind, size, version } = row.dataset;
   const verdict = { case: id, label, version: Number(version), note: note.value };
-  const detail = "This covers the whole campaign, apart from earlier exceptions. Open it to leave members out.";
+  const detail =
+    "Earlier exceptions are left out, and so is any member that a moderator has judged otherwise. Open it to choose.";
   if (kind === "campaign" && !(await agreedForAll(label, Number(size), detail))) return;
   sending.add(row);
   select(rows().slice(rows().indexOf(row)).find(isOpen) ?? row);
   const given = await judge(verdict, isolated(nameOf(row)), () => select(rowOf(id) ?? selected));
   sending.delete(row);
-  if (given) saveDraft(id, "");
+  if (given) notes.delete(id);
   if (given && row === selected) note.value = "";
   showState();
 }
@@ -119,8 +113,10 @@ hooks.address = () => {
 };
 
 hooks.refreshed = (fresh) => {
+  const size = selected?.dataset.size;
   merge(fresh);
-  if (selected?.dataset.status === "gone") preview.replaceChildren();
+  // A verdict would now cover other members than the evidence shows.
+  if (selected?.dataset.status === "gone" || selected?.dataset.size !== size) loadPreview();
   select(selected ?? rows()[0], { focus: false });
 };
 
@@ -142,7 +138,7 @@ rerankButton.addEventListener("click", async () => {
 });
 
 if (note) {
-  note.addEventListener("input", () => saveDraft(selected.dataset.case, note.value));
+  note.addEventListener("input", () => notes.set(selected.dataset.case, note.value));
   note.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.stopPropagation();
