@@ -30,8 +30,8 @@ _CASES = (
         stratum TEXT,
         drawn INTEGER,
         shelf TEXT GENERATED ALWAYS AS (
-            CASE WHEN status != 'open' THEN status WHEN hidden THEN 'hidden' WHEN lift > 0 THEN 'raised'
-            ELSE 'open' END
+            CASE WHEN hidden AND status IN ('open', 'folded', 'sampled') THEN 'hidden'
+            WHEN status = 'open' AND lift > 0 THEN 'raised' ELSE status END
         ) STORED,
         UNIQUE (subject, kind)
     )""",

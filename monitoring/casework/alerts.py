@@ -38,8 +38,8 @@ def add(connection: Connection, alerts: Sequence[Alert]) -> None:
             new.setdefault(alert.id, alert)
     store(connection, new.values())
     # Whoever saw to a person did so about an earlier approach.
-    again = [each.accounts for each in new.values() if each.kind == SUSCEPTIBLE and "round" in each.evidence]
-    connection.executemany("DELETE FROM acknowledgements WHERE account = ?", again)
+    warned = [each.accounts for each in new.values() if each.kind == SUSCEPTIBLE]
+    connection.executemany("DELETE FROM acknowledgements WHERE account = ?", warned)
     status.refresh(connection, [alert.accounts[0] for alert in new.values()])
 
 

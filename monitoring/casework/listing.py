@@ -14,6 +14,7 @@ from monitoring.results import CaseRow, Claim
 STATUSES = ("open", "waiting", "folded", "hidden", "confirmed", "dismissed", "closed", "acknowledged")
 CLAIMED = ("mine", "anyone", "nobody")
 SAMPLE_REASON = "drawn at random, to measure how often the alerts are right and what they miss"
+ASSOCIATE_REASON = "was raised earlier as an associate of confirmed bots, and has no alert"
 
 _ROW = """
     SELECT id, kind, subject, handle, iif(shelf IN ('raised', 'sampled'), 'open', shelf), score, size,
@@ -39,6 +40,8 @@ class Selection:
         ):
             if value is not None and value not in known:
                 raise RefusedError(f"{name} is one of {', '.join(known)}, not {value!r}")
+        if self.status is None and not self.search:
+            raise RefusedError("the status 'any' needs a search")
 
     @property
     def kinds(self) -> Sequence[str]:
@@ -81,21 +84,18 @@ def _selected(
         return ids, len(ids)
     if claimed in ("mine", "anyone"):
         ids = ranking.among(connection, holders, kinds, status)
+        # Among open cases, a claim is found wherever it waits.
+        ids = [
+            case for case in ids if status != "waiting" or ranking.place(connection, case, budget) == status
+        ]
         return ids, len(ids)
     ids, total = _ranked(connection, selection, budget, count)
     if claimed == "nobody":
         sample = sampling.pending(connection) if selection.sampled else []
-        rows = (_row(connection, case, held) for case in ranking.among(connection, holders, kinds, status))
-        total -= sum(row.id in sample or _listed(connection, row, status, budget) for row in rows)
+        taken = ranking.among(connection, holders, kinds, status)
+        total -= sum(case in sample or ranking.place(connection, case, budget) == status for case in taken)
         ids = [case for case in ids if case not in held]
     return ids, total
-
-
-def _listed(connection: Connection, row: CaseRow, status: str | None, budget: Budget) -> bool:
-    if status not in ("open", "waiting"):
-        return True
-    queued = ranking.in_queue(connection, row.id, budget)
-    return queued if status == "open" else row.status == "open" and row.alert is not None and not queued
 
 
 def _ranked(
@@ -111,7 +111,7 @@ def _ranked(
     if not selection.sampled:
         return ids, total
     sample = sampling.pending(connection)
-    total += sum(not ranking.in_queue(connection, case, budget) for case in sample)
+    total += sum(ranking.place(connection, case, budget) != "open" for case in sample)
     return list(islice(ranking.mixed(ids, sample, sampling.first_place(connection)), count)), total
 
 
@@ -130,7 +130,8 @@ def _row(connection: Connection, case: str, held: dict[str, Claim]) -> CaseRow:
         size=size,
         at=at,
         version=version,
-        reasons=[*lift_reasons.splitlines(), *reasons.splitlines()] or [SAMPLE_REASON] * sampled,
+        reasons=[*lift_reasons.splitlines(), *reasons.splitlines()]
+        or [SAMPLE_REASON if sampled else ASSOCIATE_REASON],
         raised=bool(raised),
         sampled=bool(sampled),
         renewed=bool(renewed),

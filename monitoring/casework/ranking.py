@@ -104,15 +104,15 @@ def mixed(ranked: Iterable[str], sample: Sequence[str], first_place: int) -> Ite
     return iter(shown)
 
 
-def in_queue(connection: Connection, case: str, budget: Budget) -> bool:
-    """Whether the ranking holds this case, for the cost of one day's budget at most."""
+def place(connection: Connection, case: str, budget: Budget) -> str:
+    """Under which of `sizes` a case counts, for the cost of one day's budget at most."""
     shelf, kind, day = connection.execute(
         "SELECT shelf, kind, day FROM cases WHERE id = ?", (case,)
     ).fetchone()
     if shelf != "open":
-        return bool(shelf == "raised")
+        return "open" if shelf == "raised" else str(shelf)
     best = connection.execute(_OF_DAY, (kind, day, budget.of(kind), 0)).fetchall()
-    return any(row[1] == case for row in best)
+    return "open" if any(row[1] == case for row in best) else "waiting"
 
 
 def _fill(

@@ -187,3 +187,39 @@ def test_the_desks_work_does_not_grow_with_the_number_of_cases(graph, alert, cal
             return len(steps)
 
     assert instructions(1_500) < 1.5 * instructions(120)
+
+
+def test_a_suspended_account_is_hidden_even_if_folded_or_drawn(cases, desk, crowd):
+    drawn = next(row for row in desk.queue().items if row.alert is None)
+    cases.put_campaigns([make_campaign("ring", ["x0", "x1"])], at=1.0, model="m1")
+    cases.hide([drawn.account, "x0"])
+    assert set(queued(desk, status="hidden")) == {drawn.account, "x0"}
+    assert (desk.case(drawn.id).status, queued(desk, status="folded")) == ("hidden", ["x1"])
+    cases.show([drawn.account, "x0"])
+    assert (desk.case(drawn.id).status, desk.overview().cases["folded"]) == ("open", 2)
+
+
+def test_claims_split_the_cases_past_the_budget(database, graph, cases, alert):
+    desk = make_desk(database, graph, daily_budget=Budget(bot=1))
+    cases.add([alert("a", 0.9), alert("b", 0.8), alert("c", 0.7)])
+    cases.put_associates(associates(d=0.5), at=1.0)
+    for account in "abd":
+        desk.claim(alert_id("bot", account))
+    cases.put_associates([], at=2.0)
+    assert queued(desk, status="waiting", claimed="anyone") == ["b", "d"]
+    assert queued(desk, status="waiting", claimed="nobody") == ["c"]
+    assert desk.queue(status="waiting", claimed="nobody").total == 1
+
+
+def test_a_former_associate_still_says_why_it_has_a_case(cases, desk):
+    cases.put_associates(associates(a=0.5), at=1.0)
+    desk.claim(alert_id("bot", "a"))
+    cases.put_associates([], at=2.0)
+    (row,) = desk.queue().items
+    assert row.reasons == ["was raised earlier as an associate of confirmed bots, and has no alert"]
+
+
+def test_any_status_needs_a_search(client, cases, alert):
+    cases.add([alert("a")])
+    assert client.get("/api/v1/queue?status=any").status_code == 422
+    assert "1 case<" in client.get("/queue?status=any&q=+").text

@@ -196,3 +196,12 @@ def test_the_lines_after_a_tick_are_read_without_stamping(database):
         journal.take(tick)
     journal.append([b"3"], [[]])
     assert (journal.after(1), journal.after(9)) == ([b"2", b"3"], [b"3"])
+
+
+def test_a_check_on_an_earlier_approach_does_not_silence_a_first_warning(cases, desk, alert):
+    desk.acknowledge("a")
+    cases.add([alert("a", kind="susceptible")])
+    assert desk.case(alert_id("susceptible", "a")).status == "open"
+    desk.acknowledge("a")
+    cases.add([alert("a", kind="susceptible")])  # As a resumed run does.
+    assert desk.case(alert_id("susceptible", "a")).status == "acknowledged"
