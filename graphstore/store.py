@@ -125,7 +125,7 @@ class GraphStore(Stored):
             self._erase(distinct(erasures.account), applied)
         if deletes := events.of(Kind.DELETE):
             authors, addressed = self.posts.delete(deletes.columns["record"])
-            np.add.at(self.accounts.table["events"], authors, 1)
+            np.add.at(self.accounts.table["events"], authors[~self.accounts.table["erased"][authors]], 1)
             self._withdraw(addressed)
             events = events.where(columns["kind"] != Kind.DELETE.value)
         if (erased := self.accounts.table["erased"][events.account]).any():

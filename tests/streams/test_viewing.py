@@ -83,7 +83,8 @@ def test_pages_do_not_wait_for(tmp_path, monkeypatch, owner, slow):
 
 def test_no_spot_check_or_request_for_a_profile_falls_on_an_account_that_is_gone(tmp_path):
     events = [profile(0, name) for name in ("ann", "bo", "cy")]
-    events += [event("status", 1, "bo", status="suspended"), event("erase", 2, "cy"), post(9 * DAY, "ann")]
+    events += [post(0, "cy", id="last-words"), event("status", 1, "bo", status="suspended")]
+    events += [event("erase", HOUR, "cy"), event("delete", HOUR, id="last-words"), post(9 * DAY, "ann")]
     runs = []
     replay_events(events, tmp_path, prepare=runs.append)
     assert DetectorView(lambda: runs[0].detector, bool).unflagged(9) == (["ann"], 1)
