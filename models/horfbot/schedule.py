@@ -50,6 +50,8 @@ class Schedule(Stored):
     def due(self, tick: int, scores: np.ndarray, reworded: np.ndarray) -> np.ndarray:
         """For each account: 0, or why it is due. The sweep, growth and a new profile bring a routine turn."""
         store, table, accounts = self._store, self.table, self._store.accounts
+        if not self.events:  # What a warm-up has scored is no news at the first tick.
+            table["routine_events"][:], self.events = table["events"], int(table["events"].sum())
         earlier, self.events = self.events, int(accounts.table["events"].sum())
         table["drift"][:] += _OF_CROWD * max(self.events - earlier, 0) / max(len(table), 1)
         swept = accounts.index.keys % np.uint64(SWEEP_TICKS) == tick % SWEEP_TICKS

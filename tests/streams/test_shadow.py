@@ -80,6 +80,15 @@ def test_a_warm_up_is_spread_over_ticks_and_shows_no_score_until_it_is_done(worl
     assert {(warmth == 1, shown) for warmth, shown in seen.values()} == {(False, False), (True, True)}
 
 
+@pytest.mark.parametrize("warm_up", ["warm", "score_all"])
+def test_the_tick_after_a_warm_up_does_not_score_everyone_again(world, warm_up):
+    store = current_standing(StateFolder(world.folder / "plain")).store
+    rival = shadow.Shadow(world.rival, store, "cpu")
+    while rival.warmth < 1:
+        getattr(rival, warm_up)()
+    assert len(rival.scorer.tick(1)) < len(store.accounts) / 20
+
+
 def test_a_warm_up_on_a_still_graph_is_exact(world, state):
     shutil.copytree(world.folder / "plain", state)
     changing.shadow(StateFolder(state), world.rival)
