@@ -56,7 +56,7 @@ class Pipeline:
         self.cases, self._journal = Cases(storage.database), Journal(storage.database)
         self._changes, self._stepped_at = ModelChanges(storage.database), math.inf
         self.rejections = Rejections(storage.database)
-        self._sequencer = Sequencer(self.detector.log_clock, self.detector.marked)
+        self._sequencer = Sequencer(self.detector.log_clock, self.detector.marked, self.detector.unticked)
         self._checkpointer = Checkpointer(self.detector, storage, storage.folder) if storage.folder else None
         self._reached: dict[str, tuple[Chunk, int]] = {}
         self._working = threading.RLock()  # The journal is also applied from another thread.
@@ -166,7 +166,7 @@ class Pipeline:
             self.catch_up()
             began, detector, effects = time.perf_counter(), self.detector, Effects()
             self._apply(step, effects)
-            detector.log_clock, detector.marked = step.clock, step.marked
+            detector.log_clock, detector.marked, detector.unticked = step.clock, step.marked, step.unticked
             if step.tick:
                 detector.tick(effects, exact=step.last)
             self._note_positions(step)

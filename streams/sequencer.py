@@ -52,6 +52,7 @@ class Step:
     clock: float = NEVER
     marked: bool = False  # Does the log bring its own ticks?
     tick: bool = True
+    unticked: int = 0  # The events since the last tick, if it ends without one.
     last: bool = False
     redated: int = 0
     arrived: float | None = None  # When its first event did, in a live run.
@@ -62,9 +63,11 @@ class Step:
 class Sequencer:
     """Steps depend on the log alone, however it was cut up for reading."""
 
-    def __init__(self, clock: float, marked: bool, wall_clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, clock: float, marked: bool, unticked: int = 0, wall_clock: Callable[[], float] = time.time
+    ) -> None:
         self._state = np.zeros(1, _STATE)
-        self._state["clock"], self._state["marked"] = clock, marked
+        self._state["clock"], self._state["marked"], self._state["events"] = clock, marked, unticked
         self._wall_clock = wall_clock
         self._ahead: deque[Enriched] = deque()
         # In the first of those: the step's first row, and the next to look at.
@@ -159,6 +162,7 @@ class Sequencer:
         state["rows"] = 0
         if tick:
             state["events"] = state["waiting_since"] = 0
+        step.unticked = int(state["events"])
         return step
 
 

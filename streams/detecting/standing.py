@@ -71,6 +71,7 @@ class Standing(Stored):
         self.ticks = 0
         self.log_clock = float(NEVER)  # The clock without the journal's events.
         self.marked = False  # Does the log bring its own ticks?
+        self.unticked = 0  # The log's events since its last tick.
         self.positions: dict[str, list[int]] = {}  # For each source, its Position's fields.
         self.journalled = False  # Has the journal brought anything?
         self.simulated = False

@@ -17,7 +17,9 @@ from streams.keeping.state import StateError, StateFolder
 from streams.pipeline import Pipeline
 from streams.reading.converting import native_lines
 from streams.reading.recordings import Recordings
+from streams.sequencer import STEP_ROWS
 from tests.harness.events import HOUR, label, lines_of, post, profile, write
+from tests.harness.networks import commit
 from tests.harness.replays import (
     Crash,
     accounts,
@@ -87,6 +89,29 @@ def test_a_run_that_fails_resumes_to_the_same_end(undisturbed, state, owner, met
             with pytest.raises(Crash):
                 replay([undisturbed.file], state, every=4, read_size=30_000)
     assert (assert_resumes(undisturbed, state) > 0) == resumes
+
+
+def test_a_run_that_is_interrupted_between_two_ticks_resumes_to_the_same_end(tmp_path, state):
+    skipped = [commit(3, "ann", "feed.threadgate", "gate", {})] * (STEP_ROWS + 9)
+    posts = [post(HOUR + at, "bo") for at in range(9)]
+    file = write(tmp_path / "events", [profile(0, "ann"), *skipped, *posts])
+    model, interrupted = save_suspicious_model(tmp_path / "model"), []
+
+    def interrupt(pipeline):
+        def before_step(step):
+            if pipeline.detector.tally.events:
+                interrupted.append(pipeline.detector.ticks)
+                pipeline.close()
+                raise Crash
+
+        pipeline.before_step = before_step
+
+    with pytest.raises(Crash):
+        replay([file], state, model=model, prepare=interrupt)
+    assert interrupted == [0]
+    replay([file], state, model=model)
+    replay([file], tmp_path / "plain", model=model)
+    assert exported(state, "alerts") == exported(tmp_path / "plain", "alerts") != []
 
 
 def test_the_same_run_again_changes_nothing(undisturbed, state):
