@@ -8,8 +8,12 @@
    and the copies of models that none of them needs.
 
 A crash between any two leaves a state that resumes to the same end.
+
+When a checkpoint falls due and no tick has come since the last, it is written with a spare and replaces all
+others. Otherwise deleted bytes would stay in the older one for as long as the stream is silent.
 """
 
+import logging
 import shutil
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +24,7 @@ from graphstore import snapshot
 from graphstore.batch import Kind
 from graphstore.snapshot import SnapshotError, Stored
 from monitoring.database import Database
+from monitoring.errors import MonitoringError
 from monitoring.journal import Journal
 from monitoring.model_changes import ModelChanges
 from streams.detecting.lineup import Lineup
@@ -31,6 +36,8 @@ from streams.live.log import Log
 CHECKPOINT_SECONDS = 30.0
 SCRUB_SECONDS = 12 * 3600.0
 _SHARE_OF_TIME = 0.05  # At most, unless the user sets the interval.
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ class Checkpointer:
         )
         self._frames_needed = {standing.ticks: self._next_frame()}  # By tick: the first frame that it lacks.
         self._log: Log | None = None
+        self._settled_removals = 0  # As of the last silence.
         self.saved_tick = standing.ticks
         self._saved_revision = standing.lineup.revision
         self.saved_at = folder.saved_at()
@@ -82,17 +90,20 @@ class Checkpointer:
                 return True
         if every := self._storage.checkpoint_every:
             return self._standing.ticks >= self.saved_tick + every
-        waiting = self._standing.ticks > self.saved_tick
-        return waiting and self._writing.done() and time.monotonic() >= self._due_at
+        if not self._writing.done() or time.monotonic() < self._due_at:
+            return False
+        return self.unsaved or (self.saved_at is not None and not self._folder.is_settled())
 
     def save_in_background(self) -> None:
         self.wait()
-        began = time.monotonic()
+        began, alone = time.monotonic(), not self.unsaved
         self._note()
         with ExitStack() as unfinished:
-            file = unfinished.enter_context(self._folder.saving(self.saved_tick, spare=False))
+            file = unfinished.enter_context(self._folder.saving(self.saved_tick, spare=alone))
             snapshot.write(self._standing, file)
-            self._writing = self._writer.submit(self._finish, unfinished.pop_all(), self.saved_tick, began)
+            self._writing = self._writer.submit(
+                self._finish, unfinished.pop_all(), self.saved_tick, began, alone, self._removals()
+            )
 
     def save_alone(self, changed: bool) -> None:
         """Leave no older checkpoint, and so no byte of what has been deleted or erased since."""
@@ -104,7 +115,8 @@ class Checkpointer:
             self.saved_at = time.time()
             with self._folder.pruning(wait=True):
                 self._prune(self.saved_tick, generations=1)
-        self._scrub()
+        if self._removals():
+            self._storage.database.scrub()
 
     def wait(self) -> None:
         self._writing.result()
@@ -120,15 +132,17 @@ class Checkpointer:
     def _next_frame(self) -> int:
         return self._standing.positions.get(LOG, [0, 0])[1]
 
-    def _finish(self, unfinished: ExitStack, tick: int, began: float) -> None:
+    def _finish(self, unfinished: ExitStack, tick: int, began: float, alone: bool, removals: int) -> None:
         unfinished.close()
         self.saved_at = time.time()
         with self._folder.pruning(wait=False) as granted:
             if granted:
-                self._prune(tick, generations=2)
+                self._prune(tick, generations=1 if alone else 2)
+        if alone and granted and removals > self._settled_removals:
+            self._settled_removals, self._scrub_at = removals, 0.0
+        if removals and time.monotonic() >= self._scrub_at:
+            self._scrub_beside_readers()
         self._due_at = time.monotonic() + max(CHECKPOINT_SECONDS, (time.monotonic() - began) / _SHARE_OF_TIME)
-        if time.monotonic() >= self._scrub_at:
-            self._scrub()
 
     def _prune(self, tick: int, generations: int) -> None:
         oldest = self._folder.prune(tick, generations)
@@ -152,9 +166,16 @@ class Checkpointer:
         for copy in self._folder.spare_models(needed):
             shutil.rmtree(copy)
 
-    def _scrub(self) -> None:
-        """The database holds posts only while they are in the journal."""
+    def _removals(self) -> int:
+        """Those that can leave bytes in the database. It holds posts only while they are in the journal."""
         accepted = self._standing.tally.accepted
-        if accepted[Kind.ERASE] or (accepted[Kind.DELETE] and self._standing.journalled):
+        return int(accepted[Kind.ERASE] + accepted[Kind.DELETE] * self._standing.journalled)
+
+    def _scrub_beside_readers(self) -> None:
+        """A reader, such as a backup, can keep a scrub from ending. That must not stop the stream."""
+        try:
             self._storage.database.scrub()
-        self._scrub_at = time.monotonic() + SCRUB_SECONDS
+        except MonitoringError as error:
+            log.warning("A scrub is put off until the next checkpoint: %s", error)
+        else:
+            self._scrub_at = time.monotonic() + SCRUB_SECONDS

@@ -5,9 +5,18 @@ import threading
 import pytest
 
 from graphstore import snapshot
+from lurewatch.run import open_pipeline
+from monitoring.database import Database
+from monitoring.errors import MonitoringError
+from monitoring.journal import Journal
+from streams.enrich import enrich
+from streams.keeping import checkpointing
 from streams.keeping.backup import back_up
 from streams.keeping.state import StateError, StateFolder
-from tests.harness.replays import everything, replay, simulated_lines
+from streams.live.frames import frame_chunks
+from streams.live.source import Delivery
+from tests.harness.events import START, event, lines_of, post, profile
+from tests.harness.replays import everything, on_disk, replay, save_suspicious_model, simulated_lines
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +71,62 @@ def test_the_stream_moves_on_during_a_write_and_does_not_change_it(
     ]
     assert replay([recording], tmp_path / "copy")["resumed_from"] > 0
     assert everything(tmp_path / "copy") == undisturbed
+
+
+SECRETS = {"gone-id", "regretted-text"}
+
+
+def fall_silent_after_removals(pipeline):
+    """As a watcher that checkpoints at every chance."""
+    log = pipeline.open_log()
+    for events in (
+        [profile(0, "gone-id"), post(1, "ann", "regretted-text", id="p")],
+        [event("delete", 2, id="p"), event("erase", 2, "gone-id")],
+    ):
+        log.append("feed", START, Delivery(lines=lines_of([*events, event("tick", 2, role="live")])))
+    log.close()
+    for chunk in frame_chunks(log, None):
+        pipeline.feed(enrich(chunk))
+        pipeline.wait_for_checkpoint()
+    assert pipeline.detector.ticks == 2
+    assert on_disk(pipeline.storage.folder.path, SECRETS) == SECRETS
+    poll(pipeline)
+
+
+def poll(pipeline):
+    for _ in range(3):
+        pipeline.catch_up()
+        pipeline.wait_for_checkpoint()
+
+
+@pytest.fixture
+def eager(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpointing, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpointing, "_SHARE_OF_TIME", float("inf"))
+    with open_pipeline(tmp_path / "state", save_suspicious_model(tmp_path / "model"), "cpu") as pipeline:
+        yield pipeline
+
+
+def test_removed_bytes_leave_the_disk_though_no_further_event_comes(eager):
+    fall_silent_after_removals(eager)
+    state = eager.storage.folder.path
+    assert not on_disk(state, SECRETS)
+    written = {path: path.stat().st_mtime_ns for path in StateFolder(state).checkpoints()}
+    poll(eager)
+    assert {path: path.stat().st_mtime_ns for path in StateFolder(state).checkpoints()} == written
+
+
+def test_a_reader_of_the_database_only_puts_a_scrub_off(eager, monkeypatch, caplog):
+    def blocked(_):
+        raise MonitoringError("another program is reading it")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "scrub", blocked)
+        fall_silent_after_removals(eager)
+    assert "another program is reading it" in caplog.text
+    Journal(eager.storage.database).append(lines_of([post(3, "ann")]), [["ann"]])
+    poll(eager)
+    assert not on_disk(eager.storage.folder.path, SECRETS)
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing(recording, undisturbed, tmp_path, monkeypatch):
