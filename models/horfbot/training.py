@@ -33,6 +33,7 @@ HUMANS_FLAGGED = _PROMISED / 2
 """The share of validation humans over the threshold: half the promised share, as a margin for chance."""
 
 LEAST_PER_CLASS = 5
+_EVEN_ODDS = 0.5
 _VALIDATION_SHARE = 0.2
 _WORTH_KEEPING = 0.99
 _MOST_CHECKED, _MOST_FITTED = 2048, 50_000
@@ -48,8 +49,10 @@ def new_forest(x: Tensor, shape: Shape, kind: type[Forest] = Forest) -> Forest:
     return kind(shape, ramps, ramps.token_sizes()).to(x.device)
 
 
-def alert_threshold(human_scores: Tensor, flagged: float = HUMANS_FLAGGED) -> float:
-    """Just over the score that only this share of these humans pass, and never under one half.
+def alert_threshold(
+    human_scores: Tensor, flagged: float = HUMANS_FLAGGED, least: float = _EVEN_ODDS
+) -> float:
+    """Just over the score that only this share of these humans pass, and never under `least`.
 
     One new human in n + 1 outscores the highest of n. Where that is more than promised, the rest of the way
     is estimated as if log-odds were normal.
@@ -57,7 +60,7 @@ def alert_threshold(human_scores: Tensor, flagged: float = HUMANS_FLAGGED) -> fl
     count, odds = len(human_scores), human_scores.double().logit(1e-6)
     passed = odds.sort(descending=True).values[int(flagged * count)]
     unseen = max(ndtri(1 - _PROMISED) - ndtri(count / (count + 1)), 0) * odds.std(correction=0)
-    return max(0.5, float((passed + unseen).sigmoid()) + 1e-4)
+    return max(least, float((passed + unseen).sigmoid()) + 1e-4)
 
 
 def recipe_for(graph: Graph) -> Recipe:
@@ -149,7 +152,8 @@ def train(
     forest = Forest.of(start.weights).to(y.device) if start else new_forest(known.around_labels().x, Shape())
     learn(forest, Problem(known, held, y, seed), recipe, tracking)
     scores = predict(forest, graph, held).cpu()
-    threshold = start.card.threshold if start else alert_threshold(scores[judged & ~is_bot])
+    least = min(_EVEN_ODDS, float(scores[is_bot].median()))  # Where bots are rare, few reach even odds.
+    threshold = start.card.threshold if start else alert_threshold(scores[judged & ~is_bot], least=least)
     card = Card(name=name, threshold=threshold, shape=forest.shape, lesser_evidence=lesser)
     flagged = judged & (scores.numpy() >= threshold)
     return Model(forest.weights(), card), Predictions(is_bot, scores.numpy(), flagged)

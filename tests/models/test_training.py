@@ -278,6 +278,17 @@ def test_thin_accounts_neither_set_the_threshold_nor_count_as_flagged():
     assert 0.8 < validated.flagged[validated.is_bot].mean() < 1
 
 
+def test_bots_are_flagged_where_they_are_too_rare_to_reach_even_odds():
+    """The chance of a bot rises with the number of posts, to three in ten."""
+    rank = torch.rand(10_000)
+    y = (torch.rand(10_000) < 0.3 * rank**8).float()
+    graph = Graph.without_edges(known_by(posts_seen=10 + 100 * rank), y)
+    _, validated = train(graph, "test", Recipe(steps=80, seeds=512, taught=0), 0, Tracking())
+    assert validated.scores.max() < 0.5
+    assert 0 < validated.flagged[~validated.is_bot].mean() <= 0.005
+    assert validated.flagged[validated.is_bot].mean() > 0.02
+
+
 def test_humans_of_whom_nothing_is_known_are_refused():
     y = (torch.arange(40) % 2).float()
     with pytest.raises(ModelError, match="Too little is known"):
