@@ -30,7 +30,9 @@ def _read_settings(context: typer.Context, path: Path | None) -> Path | None:
         return None
     try:
         settings = read_toml(path)
-    except (OSError, ValueError) as error:
+    except OSError as error:
+        raise typer.BadParameter(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
         raise typer.BadParameter(f"cannot read {path} as UTF-8 TOML: {error}") from error
     if mistake := misnamed(settings, SETTINGS):
         raise typer.BadParameter(f"{path} {mistake}")
@@ -49,10 +51,20 @@ def _read_settings(context: typer.Context, path: Path | None) -> Path | None:
 
 def check_writable(path: Path) -> None:
     """Fail now, and not once the work is done."""
+    if path.is_fifo():  # Opening and closing it would end its reader's input.
+        return
     existed = path.exists()
     path.open("a").close()
     if not existed:
         path.unlink()
+
+
+def check_page(path: Path | None) -> None:
+    """The suffix keeps a mistyped --out from overwriting the command's input."""
+    if path:
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise typer.BadParameter("the page's name must end in .html", param_hint="--out")
+        check_writable(path)
 
 
 def was_typed(context: typer.Context, name: str) -> bool:
@@ -88,6 +100,9 @@ ModelFolder = Annotated[
 ]
 DeviceOption = Annotated[Device, setting("device", "Where the model runs.", case_sensitive=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
+Page = Annotated[
+    Path | None, typer.Option("--out", help="Also write it as a page.", metavar="FILE.html", dir_okay=False)
+]
 Host = Annotated[str, setting("host", "The address to serve on.", metavar="HOST")]
 Port = Annotated[
     int, setting("port", "The port to serve on; 0 picks a free one.", min=0, max=65535, metavar="PORT")

@@ -10,11 +10,7 @@ import msgspec
 from graphstore.errors import LurewatchError
 
 _OTHER_VARIABLES = ("config", "data", "kafka_libs", "source")  # The last three are for tests and compose.
-_PASTED = {
-    "\u00a0\u202f": "a no-break space: type a plain one",
-    "\u2018\u2019\u201c\u201d": "curly quotes: type straight ones",
-    "`": "backticks: take out any lines of them",
-}
+_ALIKE = 0.6  # As in difflib.
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,13 +38,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 def read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
-    text = path.read_text("utf-8-sig")
-    try:
-        settings = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        if pasted := next((what for marks, what in _PASTED.items() if set(marks) & set(text)), None):
-            raise LurewatchError(f"{path} is not TOML: {error}. It has {pasted}.") from error
-        raise
+    settings = tomllib.loads(path.read_text("utf-8-sig"))
     spellings: dict[str, str] = {}
     for name in settings:
         if (first := spellings.setdefault(_plain(name), name)) != name:
@@ -67,10 +57,12 @@ def misnamed(written: Mapping[str, Any], known: Collection[str]) -> str | None:
             value = value[0]
         if isinstance(value, dict):
             meant = {key: _nearest(known, _plain(key), f"{name}_{_plain(key)}") for key in value}
-            advice = ", ".join(f"{key!r} as {right!r}" for key, right in meant.items() if key != right)
+            advice = ", ".join(
+                f"{key!r} as {right!r}" for key, right in meant.items() if right and key != right
+            )
             return f"has no section [{name}]. Take that line out{advice and ', and write '}{advice}."
         if name not in known:
-            return f"has no setting {name!r}. Did you mean {_nearest(known, name)!r}?"
+            return f"has no setting {name!r}. {_advice(known, name)}"
     return None
 
 
@@ -79,7 +71,7 @@ def misnamed_variables(known: Collection[str]) -> list[str]:
     # Kubernetes sets these for a service that is called lurewatch.
     ignored = ("LUREWATCH_SERVICE_", "LUREWATCH_PORT_")
     return [
-        f"{name} is no setting, and is ignored. Did you mean {_nearest(names, name.upper())}?"
+        f"{name} is no setting, and is ignored. {_advice(names, name.upper())}"
         for name in sorted(os.environ)
         if name.upper().startswith("LUREWATCH_") and name not in names and not name.startswith(ignored)
     ]
@@ -89,12 +81,22 @@ def _plain(name: str) -> str:
     return name.lower().replace("-", "_")
 
 
-def _nearest(known: Collection[str], *spellings: str) -> str:
-    """The fullest spelling that is right wins, or else the closest match to any."""
+def _advice(known: Collection[str], name: str) -> str:
+    near = _nearest(known, name)
+    return f"Did you mean {near!r}?" if near else "See docs/reference/settings.md."
+
+
+def _nearest(known: Collection[str], *spellings: str) -> str | None:
+    """The fullest spelling that is right wins, or else the closest match to any, if one is close."""
     import difflib
 
-    pairs = [(spelling, name) for spelling in reversed(spellings) for name in known]
-    return max(pairs, key=lambda pair: difflib.SequenceMatcher(None, *pair).ratio())[1]
+    likenesses = [
+        (difflib.SequenceMatcher(None, spelling, name).ratio(), name)
+        for spelling in reversed(spellings)
+        for name in known
+    ]
+    likeness, name = max(likenesses, key=lambda pair: pair[0])
+    return name if likeness >= _ALIKE else None
 
 
 def load_settings(config: Path | None) -> Settings:

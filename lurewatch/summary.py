@@ -87,7 +87,8 @@ def _print(totals: dict[str, Any], pipeline: Pipeline, state: Path | None) -> No
         f"Replayed {totals['events']:,}{simulated} events in {totals['seconds']:.1f} s{until}", style="bold"
     )
     for names in (
-        ("accounts", "scored", "posts", "follows", "likes", "deletes"),
+        ("accounts", "scored"),
+        ("posts", "follows", "likes", "deletes"),
         ("duplicates", "skipped", "rejected"),
     ):
         out.print("  " + " · ".join(f"{name} {totals[name]:,}" for name in names))

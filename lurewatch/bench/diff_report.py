@@ -16,10 +16,11 @@ _MEANINGS = {
     "regrouped": "These campaigns alerted at the same time, with other members.",
 }
 _ITEMS_SHOWN = 5
+_ROWS_IN_TERMINAL, _ROWS_ON_PAGE = 10, 1000  # For each change and kind.
 
 
-def report_of(diff: dict[str, Any], most: int) -> Report:
-    """With at most so many rows for each change and kind."""
+def report_of(diff: dict[str, Any], *, on_page: bool) -> Report:
+    most = _ROWS_ON_PAGE if on_page else _ROWS_IN_TERMINAL
     totals = {change: len(diff[change]) for change in CHANGES}
     outcome = ", ".join(f"{count:,} {change}" for change, count in totals.items() if count)
     lead = f"From A ({diff['a']['state']}) to B ({diff['b']['state']}). "

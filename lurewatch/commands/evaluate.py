@@ -32,9 +32,7 @@ def evaluate(
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="Give every model this text encoder's embeddings.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a report with plots.", dir_okay=False)
-    ] = None,
+    out: options.Page = None,
     as_json: options.AsJson = False,
     seed: Annotated[int, typer.Option(help="The first run's; the others count up.", min=0, max=2**31)] = 0,
     jobs: Annotated[
@@ -44,8 +42,7 @@ def evaluate(
     config: options.Config = None,
 ) -> None:
     """Compare HORFBot with its baselines, by the paper's protocol. `--experiments all` reruns the paper."""
-    if out:
-        options.check_writable(out)
+    options.check_page(out)
     from lurewatch.evaluation import running
     from lurewatch.evaluation.plan import Plan, choose
     from lurewatch.evaluation.report import report_of

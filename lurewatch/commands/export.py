@@ -26,9 +26,11 @@ class Format(StrEnum):
 
 
 def export(
-    what: Annotated[What, typer.Argument(case_sensitive=False)],
+    what: Annotated[What, typer.Argument(help=f"One of {', '.join(What)}.", case_sensitive=False)],
     state: options.State,
-    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.JSONL,
+    format: Annotated[
+        Format, typer.Option(help="graphml is for follows and campaigns.", case_sensitive=False)
+    ] = Format.JSONL,
     config: options.Config = None,
 ) -> None:
     """Write a run's results to standard output. It works beside a running pipeline."""

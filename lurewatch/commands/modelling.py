@@ -28,12 +28,12 @@ def train(
     ] = None,
     steps: Annotated[
         int | None,
-        typer.Option(help="At most; by default 60 to 1,500, the more the more labels there are.", min=20),
+        typer.Option(help="At most; by default 60 to 1,500, by the number of labels.", min=20),
     ] = None,
     staged: Annotated[
         bool, typer.Option("--staged", help="Train in the paper's three stages, not jointly.")
     ] = False,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(help="Draws the split and the first weights.", min=0, max=2**31)] = 0,
     device: options.DeviceOption = options.Device.AUTO,
     config: options.Config = None,
 ) -> None:
@@ -68,6 +68,7 @@ def train(
     recipe = recipe.in_stages() if staged else recipe
     out.mkdir(parents=True, exist_ok=True)
     unfinished = training.progress_file(out, graph, recipe, seed, start)
+    options.check_writable(unfinished)
     if unfinished.exists():
         say("Going on from where this training stopped.")
     with progress_bar() as progress:

@@ -24,7 +24,9 @@ class Running(NamedTuple):
         None
     )
     max_accounts: Annotated[int | None, setting("max_accounts", _MOST, min=1, metavar="N")] = None
-    retention_days: Annotated[float | None, setting("retention_days", _DAYS, min=1e-3, metavar="DAYS")] = None
+    retention_days: Annotated[
+        float | None, setting("retention_days", _DAYS, min=1e-3, max=100_000, metavar="DAYS")
+    ] = None
     daily_budget: options.DailyBudget = None
     device: options.DeviceOption = options.Device.AUTO
 

@@ -27,12 +27,12 @@ def _planting(help: str, **more: Any) -> Any:
 def simulate(
     context: typer.Context,
     out: Annotated[Path, typer.Option(help="The recording to write; .gz, .bz2, .xz or .zst compresses it.")],
-    accounts: int = 2000,
-    events: int = 60_000,
-    seed: int = 0,
+    accounts: Annotated[int, typer.Option(help="How many accounts to simulate.")] = 2000,
+    events: Annotated[int, typer.Option(help="How many events.")] = 60_000,
+    seed: Annotated[int, typer.Option(help="Another seed gives another network, or crew.")] = 0,
     truth: Annotated[Path | None, typer.Option(help="Write who is what here, as JSON Lines.")] = None,
     days: Annotated[float, typer.Option(help="About how long the recording lasts.")] = 14.0,
-    bot_share: float = 0.05,
+    bot_share: Annotated[float, typer.Option(help="The share of accounts that are bots.")] = 0.05,
     camouflage: Annotated[
         float | None, typer.Option(help="0 to 1 for every bot, in place of a mix.", show_default=False)
     ] = None,
@@ -66,14 +66,14 @@ def simulate(
             )
     if truth and truth.resolve() == out.resolve():
         raise typer.BadParameter("--truth and --out name the same file")
+    for path in filter(None, (out, truth)):
+        if any(_is_within(path, Path(given)) for given in into or ()):
+            raise typer.BadParameter(f"{path} would overwrite the recording, or become part of it")
+        options.check_writable(path)
     if into:
         if attack is None:
             raise typer.BadParameter(f"--into needs an --attack: one of {', '.join(ATTACKS)}")
         wanted = Attack(attack, seed, size, actions, start, minutes, camouflage or 0.0)
-        for path in filter(None, (out, truth)):
-            if any(_is_within(path, Path(given)) for given in into):
-                raise typer.BadParameter(f"{path} would overwrite the recording, or become part of it")
-            options.check_writable(path)
         _plant(wanted, open_recordings(into, reading), out, truth)
         return
     simulation = Simulation(Scenario(accounts, events, seed, days, bot_share, camouflage, shift_at))

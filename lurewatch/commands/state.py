@@ -14,6 +14,7 @@ from lurewatch.settings import Settings, load_settings
 from lurewatch.terminal import say
 
 if TYPE_CHECKING:
+    from graphstore.accounts import Accounts
     from lurewatch.attending import Attendant
     from lurewatch.serving import Address
     from streams.keeping.state import StateFolder
@@ -72,12 +73,14 @@ def erase(
     from monitoring.journal import Journal
     from streams.keeping.state import StateError, StateFolder
 
-    if not account or account.encode(errors="ignore").decode() != account:
+    if account.encode(errors="ignore").decode() != account:
         raise typer.BadParameter("an account id is some UTF-8 text", param_hint="ACCOUNT")
     with run.open_standby(StateFolder.existing(state), "cpu") as standby:
         database, deadline = standby.pipeline.storage.database, time.monotonic() + _ERASE_PATIENCE
-        if standby.pipeline.detector.store.accounts.find([account])[0] < 0:
-            say("The last checkpoint has no account with that id. Note that a handle is not an id.", "yellow")
+        accounts = standby.pipeline.detector.store.accounts
+        known = accounts.find([account])[0] >= 0
+        if not known and (owners := _ids_with_handle(accounts, account)):
+            raise StateError(f"Nothing was erased: {account} is a handle. Give its id: {' or '.join(owners)}")
         request_erasure(database, account, time.time())
         # The request leaves the journal once it is in the only checkpoint that is left.
         while any(b'"type":"erase"' in line.replace(b" ", b"") for line in Journal(database).after(-1)):
@@ -86,7 +89,16 @@ def erase(
             standby.attend(leaving=True)
             time.sleep(POLL_SECONDS)
         database.scrub()
-    say("Erased.")
+    if known:
+        say("Erased.")
+    else:
+        say("The last checkpoint had no account with that id. Any later events of it are ignored.", "yellow")
+
+
+def _ids_with_handle(accounts: "Accounts", handle: str) -> list[str]:
+    wanted = handle.removeprefix("@").casefold()
+    handles = ((row, accounts.text(row, "handle")) for row in accounts.present().tolist())
+    return [accounts.name(row) for row, own in handles if own and own.casefold() == wanted]
 
 
 def backup(

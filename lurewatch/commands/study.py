@@ -25,9 +25,7 @@ def study(
         Path | None,
         typer.Option(metavar="DIR", envvar="LUREWATCH_STATE", help="The folder of a run.", file_okay=False),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a report with plots.", dir_okay=False)
-    ] = None,
+    out: options.Page = None,
     as_json: options.AsJson = False,
     per_class: Annotated[
         int, typer.Option(help="The most people of a class to cross-validate on; the paper had 250.", min=20)
@@ -41,10 +39,7 @@ def study(
     """Study who falls for bots, as the socialbot-targets paper did. It works beside a running pipeline."""
     if table and options.was_typed(context, "state"):
         raise typer.BadParameter("give a CSV file or --state, but not both")
-    if out:
-        if table and out.exists() and out.samefile(table):
-            raise typer.BadParameter("the report would overwrite the table", param_hint="--out")
-        options.check_writable(out)
+    options.check_page(out)
     from lurewatch.reports.results import give
     from lurewatch.study.cohort import cohort_of_run
     from lurewatch.study.report import report_of

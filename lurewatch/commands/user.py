@@ -19,10 +19,13 @@ class Role(StrEnum):
     MODERATOR = "moderator"
 
 
+Name = Annotated[str, typer.Argument(help="What they sign in as.")]
+
+
 def add(
-    name: str,
+    name: Name,
     state: options.State,
-    role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
+    role: Annotated[Role, typer.Option(help="A viewer only reads.", case_sensitive=False)] = Role.VIEWER,
     config: options.Config = None,
 ) -> None:
     """Add a user, and print their secret. It is stored hashed, and cannot be shown again."""
@@ -30,7 +33,7 @@ def add(
         print(users.add(name, role.value))
 
 
-def remove(name: str, state: options.State, config: options.Config = None) -> None:
+def remove(name: Name, state: options.State, config: options.Config = None) -> None:
     """Remove a user."""
     with _users_of(state) as users:
         users.remove(name)

@@ -40,7 +40,7 @@ PAPER = Section(
 )
 
 
-def report_of(results: Results, *, with_paper: bool) -> Report:
+def report_of(results: Results, *, on_page: bool) -> Report:
     dataset, protocol = results["dataset"], results["protocol"]
     compared = {name: found for name, found in results["models"].items() if name not in _ABLATIONS}
     sections = [
@@ -50,7 +50,7 @@ def report_of(results: Results, *, with_paper: bool) -> Report:
         _members(results),
         *beyond.sections(results, compared or results["models"]),
         _not_run(results["not_run"]),
-        PAPER if with_paper else None,
+        PAPER if on_page else None,
     ]
     facts = {name.capitalize(): f"{dataset[name]:,}" for name in ("accounts", "bots", "humans", "links")}
     return Report(

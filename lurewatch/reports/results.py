@@ -11,13 +11,13 @@ from lurewatch.terminal import say
 
 
 def give(results: dict[str, Any], report_of: Callable[..., Report], as_json: bool, out: Path | None) -> None:
-    """Only the page has room for the paper's own figures."""
+    """The page has room for more than the terminal, so `report_of` is told which it writes for."""
     if as_json:
         print(json.dumps(results, allow_nan=False), flush=True)
     else:
-        print_report(report_of(results, with_paper=False))
+        print_report(report_of(results, on_page=False))
     if out:
         from lurewatch.reports.html import write_report
 
-        write_report(report_of(results, with_paper=True), out)
+        write_report(report_of(results, on_page=True), out)
         say(f"Wrote {out}.")

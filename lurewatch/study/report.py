@@ -15,7 +15,7 @@ _METHODS = {"mutual_information": "bits", "correlation": "mean |r| with the clas
 _TOP = 10
 
 
-def report_of(results: dict[str, Any], *, with_paper: bool) -> Report:
+def report_of(results: dict[str, Any], *, on_page: bool) -> Report:
     parts = {
         **{task: _scores(title, results[task]) for task, title in _TASKS.items()},
         "rankings": _rankings(results),
@@ -29,7 +29,7 @@ def report_of(results: dict[str, Any], *, with_paper: bool) -> Report:
     sections = []
     for name, section in parts.items():
         sections.append(section)
-        if with_paper and name in QUOTED and len(section.blocks) > 1:  # A lone block says why it was skipped.
+        if on_page and name in QUOTED and len(section.blocks) > 1:  # A lone block says why it was skipped.
             sections.append(QUOTED[name])
     simulated = results["simulated"]
     return Report(

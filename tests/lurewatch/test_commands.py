@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -82,6 +84,11 @@ def test_both_formats_export_the_same_rows(cli, state, what):
         pytest.param("replay ok --model .", "not a model folder", id="not a model"),
         pytest.param("replay ok --state notes.txt", "is a file", id="a file as the state"),
         pytest.param("replay ok --state notes.txt/inside", "Not a directory", id="a state inside a file"),
+        pytest.param("replay ok --state=", "is empty", id="an unset variable as the state"),
+        pytest.param("train ok --out=", "is empty", id="an unset variable as the output"),
+        pytest.param("replay ok --state run --retention-days inf", "--retention-days", id="for ever"),
+        pytest.param("replay ok --port 0", "needs --serve", id="a port with nothing to serve"),
+        pytest.param(f"train . --out model --seed {2**64}", "--seed", id="too large a seed"),
         pytest.param("replay ok --speed 0", "--speed", id="no speed"),
         pytest.param("replay ok --speed nan", "--speed", id="a speed that is no number"),
         pytest.param("replay ok --checkpoint-every 0", "--checkpoint-every", id="no interval"),
@@ -95,6 +102,7 @@ def test_both_formats_export_the_same_rows(cli, state, what):
         pytest.param("simulate --out x --accounts 1", "accounts must be", id="too small a world"),
         pytest.param("simulate --out x --truth ./x", "the same file", id="truth over the recording"),
         pytest.param("simulate --out missing/x", "No such file", id="nowhere to write"),
+        pytest.param("simulate --out ok --truth missing/x", "No such file", id="nowhere for the truth"),
         pytest.param("demo --events 0", "events must be", id="an empty demo"),
         pytest.param("score .", "accounts.csv", id="score what is no data set"),
         pytest.param("train . --out model", "accounts.csv", id="train on what is no data set"),
@@ -107,6 +115,17 @@ def test_bad_usage_exits_2_and_says_why(cli, command, message):
     assert (result.code, result.out) == (2, "")
     assert message in result.complaint
     assert {path.name for path in Path().iterdir()} == {"ok", "notes.txt"}
+    assert Path("ok").stat().st_size > 0
+
+
+@pytest.mark.parametrize(
+    ("command", "argument"),
+    [("replay", "FILE..."), ("train", "[DATASET...]"), ("export", "WHAT"), ("user add", "NAME")],
+)
+def test_help_names_arguments_as_the_manual_does(cli, command, argument):
+    shown = cli(*command.split(), "--help").out
+    assert shown.startswith(f"Usage: lurewatch {command} [OPTIONS] {argument}\n")
+    assert f"Arguments:\n  {argument}  " in shown.partition("Options:")[0]
 
 
 def test_the_version_is_the_packages(cli):
@@ -128,6 +147,13 @@ def test_simulate_writes_a_recording_and_its_truth(cli):
     truth = map(json.loads, Path("truth").read_text().splitlines())
     assert len(events) == 200
     assert {event["account"] for event in events if "account" in event} <= {row["account"] for row in truth}
+
+
+def test_simulate_writes_to_a_named_pipe(cli):
+    os.mkfifo("pipe")
+    with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE) as reader:
+        assert cli("simulate", "--accounts", 30, "--events", 50, "--out", "pipe").code == 0
+        assert len(reader.stdout.readlines()) == 50
 
 
 def test_hostile_text_stays_text(cli):

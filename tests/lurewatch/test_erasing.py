@@ -101,9 +101,20 @@ def test_an_erase_event_does_the_same(state):
     assert on_disk(state, SECRETS | KEPT) == KEPT
 
 
-def test_erasing_by_handle_warns(cli, state):
-    assert "a handle is not an id" in cli("erase", "gonehandle", "--state", state).complaint
+@pytest.mark.parametrize("handle", ["gonehandle", "@GoneHandle"])
+def test_erasing_by_handle_fails_and_gives_the_id(cli, state, handle):
+    result = cli("erase", handle, "--state", state)
+    assert (result.code, result.complaint.split()[-1]) == (2, GONE)
     assert GONE in accounts(state)
+
+
+def test_an_id_never_seen_is_barred_but_not_called_erased(cli, state):
+    result = cli("erase", "stranger", "--state", state)
+    assert result.code == 0
+    assert "Erased" not in result.err
+    with served(state) as moderator:
+        moderator.post_events([post(DAY, "stranger")])
+    assert "stranger" not in accounts(state)
 
 
 def test_a_deleted_post_leaves_the_pages_and_at_a_clean_exit_the_disk(state):

@@ -133,6 +133,7 @@ def test_a_model_that_cannot_train_does_not_stop_the_others(cli, quick_models, m
         pytest.param({}, ("--models", ","), "names no model", id="an empty list"),
         pytest.param({}, ("--experiments", "ablation"), "mean 'ablations'?", id="a misspelt experiment"),
         pytest.param({}, ("--transfer", "set"), "are also in set", id="transfer to itself"),
+        pytest.param({}, ("--out", "accounts.csv"), "must end in .html", id="a report over a table"),
         pytest.param({}, ("--out", "none/a.html"), "No such file", id="a report that cannot be written"),
     ],
 )

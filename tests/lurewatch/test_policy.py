@@ -82,7 +82,8 @@ def test_spellings_of_a_policy(tmp_path, settings, expected):
         pytest.param("[allow]\nlinks = []", "write 'links' as 'allow_links'", id="half a name as section"),
         pytest.param("[policy]\nallow = []", "[policy]. Take that line out.", id="a right one in a section"),
         pytest.param("allow = []\nAllow = []", "Keep one", id="one setting twice"),
-        pytest.param("allow =\u00a0[]", "a no-break space", id="pasted from a web page"),
+        pytest.param("# `allow`\nbot_threshold = 0,9", "(at line 2, column 18)", id="a decimal comma"),
+        pytest.param("speed = 10", "'speed'. See docs/reference/settings.md", id="a name like no setting"),
         pytest.param("bot_threshold = 90", "from 0 to 1, such as 0.9", id="a percentage"),
         pytest.param("bot_threshold = nan", "from 0 to 1", id="not a number"),
         pytest.param("bot_threshold = true", "from 0 to 1", id="a switch"),
@@ -106,7 +107,7 @@ def test_a_variable_outranks_the_file_and_a_misspelt_one_is_named(under, monkeyp
     result = under("bot_threshold = 1")
     assert alerted(Path("run")) == {"12", "b"}
     assert "Bot threshold 0, by your policy" in result.out
-    assert re.findall(r"Did you mean (\w+)", result.err) == ["LUREWATCH_WAITING_DAYS"]
+    assert re.findall(r"Did you mean '(\w+)'", result.err) == ["LUREWATCH_WAITING_DAYS"]
 
 
 def test_a_state_follows_each_change_and_nobody_alerts_twice(under):

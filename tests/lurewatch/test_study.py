@@ -131,7 +131,7 @@ def test_a_bad_table_names_its_fault(cli, text, complaint):
 USAGE = {
     "no input": ([], "give --state"),
     "two inputs": (["table.csv", "--state", "run"], "not both"),
-    "the report over its table": (["table.csv", "--out", "table.csv"], "overwrite"),
+    "the report over its table": (["table.csv", "--out", "table.csv"], "must end in .html"),
 }
 
 
