@@ -7,13 +7,13 @@ import typer
 
 from graphstore.errors import LurewatchError
 from lurewatch.commands import (
+    convert,
     diff,
     evaluate,
     export,
     model,
     modelling,
     publish,
-    recordings,
     replay,
     simulate,
     state,
@@ -40,7 +40,7 @@ app = program(
     export.export,
     state.erase,
     state.backup,
-    recordings.convert,
+    convert.convert,
     simulate.simulate,
     diff.diff,
     modelling.train,

@@ -1,19 +1,15 @@
-"""`convert`, and what the commands that read or write recordings share."""
+"""What the commands that read or write recordings share."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple
 
 import typer
 
-from lurewatch import options
 from lurewatch.terminal import progress_bar, say
 
 if TYPE_CHECKING:
     from streams.reading.recordings import Recordings
     from streams.reading.spans import Span
     from streams.simulator import Simulation
-
-_REJECTIONS_SHOWN = 20
 
 
 def _hint(help: str, *flags: str, **more: Any) -> Any:
@@ -51,21 +47,6 @@ def open_recordings(
     return Recordings(
         files, lambda path, why: say(f"Skipping {path}: {why}", "yellow"), hints, span or ALWAYS
     )
-
-
-def convert(files: options.Recordings, reading: Reading = NO_HINTS) -> None:
-    """Write any recording as native events, to standard output."""
-    from streams.reading.converting import native_lines
-
-    rejected = 0
-    for lines, faults in native_lines(open_recordings(files, reading)):
-        sys.stdout.buffer.write(lines)
-        sys.stdout.flush()
-        for bad in faults[: max(0, _REJECTIONS_SHOWN - rejected)]:
-            say(f"{bad.source}, line {bad.line}: {bad.reason}", "yellow")
-        rejected += len(faults)
-    if rejected:
-        say(f"Malformed lines left out: {rejected:,}.", "yellow")
 
 
 def write_simulation(simulation: "Simulation", events: int, out: BinaryIO) -> None:
