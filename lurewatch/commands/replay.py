@@ -17,7 +17,6 @@ from lurewatch.terminal import say
 
 
 def replay(
-    context: typer.Context,
     files: options.Recordings,
     state: options.NewState = None,
     speed: Annotated[
@@ -48,9 +47,6 @@ def replay(
     """Run recordings through the pipeline, and print a summary."""
     if speed is not None and math.isnan(speed):
         raise typer.BadParameter("nan is not a speed", param_hint="--speed")
-    for name in () if serve else ("host", "port"):
-        if options.was_typed(context, name):
-            raise typer.BadParameter(f"--{name} needs --serve")
     began, asked = time.monotonic(), load_policy(config, running.daily_budget)
     from lurewatch.bench.answers import Answers
     from streams.reading.spans import read_span
@@ -99,7 +95,6 @@ def replay(
 
 
 def demo(
-    context: typer.Context,
     accounts: Annotated[int, typer.Option(help="How many accounts to simulate.")] = 2000,
     events: Annotated[int, typer.Option(help="How many events.")] = 80_000,
     seed: Annotated[int, typer.Option(help="Another seed gives another network.")] = 1,
@@ -121,12 +116,5 @@ def demo(
             write_simulation(simulation, events, out)
         running = Running(device=device)
         replay(
-            context,
-            [str(recording)],
-            serve=True,
-            notify=False,
-            running=running,
-            host=host,
-            port=port,
-            config=config,
+            [str(recording)], serve=True, notify=False, running=running, host=host, port=port, config=config
         )

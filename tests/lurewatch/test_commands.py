@@ -87,7 +87,6 @@ def test_both_formats_export_the_same_rows(cli, state, what):
         pytest.param("replay ok --state=", "is empty", id="an unset variable as the state"),
         pytest.param("train ok --out=", "is empty", id="an unset variable as the output"),
         pytest.param("replay ok --state run --retention-days inf", "--retention-days", id="for ever"),
-        pytest.param("replay ok --port 0", "needs --serve", id="a port with nothing to serve"),
         pytest.param(f"train . --out model --seed {2**64}", "--seed", id="too large a seed"),
         pytest.param("replay ok --speed 0", "--speed", id="no speed"),
         pytest.param("replay ok --speed nan", "--speed", id="a speed that is no number"),
