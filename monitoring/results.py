@@ -77,12 +77,14 @@ class AuditEntry(Struct, frozen=True):
     label: str | None
     """A verdict's label, or what a change of model did."""
     accounts: int
-    """How many it applied to."""
+    """How many it applied to, apart from the `opposed`."""
     account: str | None
     campaign: str | None
     note: str
     undoes: int | None
     undone_by: int | None
+    opposed: int = 0
+    """The exceptions that a campaign's verdict gave the opposite label, and that are not erased."""
 
 
 class Estimate(Struct, frozen=True):

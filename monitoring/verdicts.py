@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from sqlite3 import Connection
 
 import msgspec
+from msgspec.structs import replace
 
 from monitoring.casework import audit, campaigns, conflicts, sampling, status, tombstones
 from monitoring.database import Database
@@ -86,7 +87,7 @@ class Verdicts:
                 excepted |= _judged_elsewhere(connection, campaign, labels, _OPPOSITE[label])
             if labels.keys() <= excepted:
                 raise RefusedError("the verdict would apply to no member; look at the campaign again")
-            labels = {member: label for member in labels if member not in excepted} | contrary
+            labels = {member: label for member in labels if member not in excepted}
             entry = audit.append(
                 connection,
                 "verdict",
@@ -105,8 +106,8 @@ class Verdicts:
             connection.executemany("INSERT INTO exceptions VALUES (?, ?)", [(entry.id, a) for a in excepted])
             connection.execute("DELETE FROM claims WHERE case_id = ?", (campaign,))
             sampling.note_verdict(connection, None)
-            self._record(connection, entry, labels, revision)
-            return entry
+            self._record(connection, entry, labels | contrary, revision)
+            return replace(entry, opposed=len(contrary))
 
     def acknowledge(self, account: str, *, moderator: str, note: str = "") -> AuditEntry:
         """Note that someone has seen to a person at risk. It gives them no label."""
@@ -147,7 +148,7 @@ class Verdicts:
                 at=self._now(),
                 moderator=moderator,
                 label=undone.label,
-                accounts=undone.accounts,
+                accounts=undone.accounts + undone.opposed,
                 account=undone.account,
                 campaign=undone.campaign,
                 note=note,

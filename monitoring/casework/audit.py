@@ -8,7 +8,8 @@ from monitoring.results import AuditEntry
 
 _ENTRIES = """
     SELECT id, at, moderator, action, label, accounts, account, campaign, coalesce(note, ''), undoes,
-        (SELECT later.id FROM audit AS later WHERE later.undoes = audit.id)
+        (SELECT later.id FROM audit AS later WHERE later.undoes = audit.id),
+        (SELECT count(*) FROM exceptions CROSS JOIN verdicts USING (entry, account) WHERE entry = audit.id)
     FROM audit LEFT JOIN audit_details ON entry = id"""
 _ABOUT_ACCOUNT = """id IN (
     SELECT entry FROM audit_details WHERE account = :account

@@ -122,7 +122,9 @@ def test_an_update_moves_no_row_and_keeps_the_note(visit, expect, desk, graph, c
     assert page.locator(SELECTED).bounding_box() == place
     page.keyboard.type("ught")
 
-    press(page, "Escape", "k", "c")
+    press(page, "Escape", "j", "c")
+    expect(page.locator("#toast p")).to_have_text("No longer a case.")
+    press(page, "k", "k", "c")
     expect(page.locator("#toast")).to_contain_text("Dismissed by ben")
     assert labels(desk, "a") == ["human"]
     press(page, "r", "j")
@@ -158,6 +160,18 @@ def test_settling_a_campaign_with_an_exception_and_undoing_it(visit, expect, des
     press(page, "y")
     expect(page.locator("#standing")).to_contain_text("Open")
     assert labels(desk, world.RING) == [None] * 5
+
+
+def test_an_exception_with_the_opposite_verdict_is_not_counted_as_confirmed(visit, expect, graph, cases):
+    world.add_ring(graph, cases)
+    page = visit("/campaign?id=ring")
+    page.get_by_label("Leave out @r1_handle").check()
+    page.check("#opposite")
+    press(page, "c", "y")
+    expect(page.locator("#toast p")).to_have_text("Confirmed 4 accounts, and gave 1 the opposite verdict.")
+    expect(page.locator("#history")).to_contain_text("4 accounts of a campaign, and gave 1 the opposite")
+    page.locator("#history").get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Undo the verdict on 5 accounts?")
 
 
 def test_two_moderators_race_on_one_case(visit, expect, desk, graph, cases):
@@ -283,3 +297,15 @@ def test_the_evidence_follows_a_campaign_that_grows_or_merges(visit, expect, gra
     expect(dossier.locator("h1")).to_have_text("8 accounts acting together")
     expect(dossier.locator(".reasons")).to_contain_text("9 occasions")
     expect(dossier.locator("main")).not_to_contain_text("Free coins")
+
+
+def test_a_full_list_offers_the_cases_that_it_has_no_room_for(visit, expect, cases, alert):
+    cases.add(alert(f"x{n}", 1 - n / 1000) for n in range(208))
+    page = visit("/queue")
+    for start in range(0, 200, 50):
+        expect(page.locator("#cases > li")).to_have_count(start + 50)
+        shown = page.locator(".case:not(.settled) .name").all_text_contents()
+        cases.settle(dict.fromkeys(shown, "bot"))
+    expect(page.locator("#rerank")).to_contain_text("Rank 8 new")
+    press(page, "r")
+    expect(page.locator(NAMES)).to_have_count(8)

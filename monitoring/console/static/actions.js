@@ -50,7 +50,10 @@ export function record(path, body, describe, undone = () => {}) {
 }
 
 export function judge(verdict, name, undone) {
-  const describe = (entry) => `${VERBS[verdict.label]}ed ${entry.campaign ? accounts(entry.accounts) : name}.`;
+  const describe = (entry) => {
+    const rest = entry.opposed ? `, and gave ${entry.opposed.toLocaleString("en")} the opposite verdict` : "";
+    return `${VERBS[verdict.label]}ed ${entry.campaign ? accounts(entry.accounts) : name}${rest}.`;
+  };
   return record("verdicts", verdict, describe, undone);
 }
 

@@ -77,7 +77,8 @@ function showState() {
 // A case that someone has just settled must not be overturned by a key that was already on its way.
 function workable() {
   const outcome = selected?.querySelector(".outcome");
-  if (outcome) say(`${outcome.textContent}. Open the case to change that.`, { trouble: true });
+  const advice = selected?.querySelector("a") ? " Open the case to judge it." : "";
+  if (outcome) say(`${outcome.textContent}.${advice}`, { trouble: true });
   return selected && isOpen(selected);
 }
 

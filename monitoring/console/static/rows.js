@@ -48,10 +48,11 @@ export function isRanked() {
   return shown.length === ranking.length && shown.every((id, place) => id === ranking[place]);
 }
 
-// The cases that were added at the end, but rank above some that were there before.
+// The cases that were added at the end but rank above some that were there before, or that had no room.
 export function outranking() {
   let lowest = -1;
-  return rows().filter((row) => {
+  const unshown = ranking.filter((id) => !rowOf(id)).length;
+  return unshown + rows().filter((row) => {
     const place = ranking.indexOf(row.dataset.case);
     lowest = Math.max(lowest, place);
     return row.dataset.arrived && place >= 0 && place < lowest;
