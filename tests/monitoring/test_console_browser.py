@@ -309,3 +309,19 @@ def test_a_full_list_offers_the_cases_that_it_has_no_room_for(visit, expect, cas
     expect(page.locator("#rerank")).to_contain_text("Rank 8 new")
     press(page, "r")
     expect(page.locator(NAMES)).to_have_count(8)
+
+
+def test_leaving_asks_first_while_a_verdict_waits_its_turn(visit, expect, desk, graph, cases):
+    world.add_bots(graph, cases)
+    page, held = visit("/queue"), []
+    page.route("**/api/v1/verdicts", lambda route: held.append(route), times=1)
+    page.on("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_request("**/api/v1/verdicts"):
+        press(page, "c", "d")
+    with page.expect_event("dialog"):
+        press(page, "Enter")
+    held[0].continue_()
+    expect(page.locator(".case .outcome")).to_have_count(2)
+    with page.expect_navigation():
+        press(page, "Enter")
+    assert labels(desk, "abc") == ["bot", "human", None]

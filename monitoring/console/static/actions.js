@@ -8,11 +8,18 @@ const VERBS = { bot: "Confirm", human: "Dismiss" };
 const AS = { bot: "as bots", human: "as not bots" };
 const done = [];
 let previous = Promise.resolve();
+let unanswered = 0;
+
+// A write that still waits its turn would be lost with the page.
+addEventListener("beforeunload", (event) => {
+  if (unanswered) event.preventDefault();
+});
 
 export const accounts = (count) => `${count.toLocaleString("en")} account${count === 1 ? "" : "s"}`;
 
 // Writes go in the order of the keys, so that a quick undo finds the verdict before it.
 function inTurn(work) {
+  unanswered += 1;
   previous = previous.then(async () => {
     let succeeded = true;
     try {
@@ -21,6 +28,7 @@ function inTurn(work) {
       succeeded = false;
       say(explain(error), { trouble: true });
     }
+    unanswered -= 1;
     // If the server is away, the poll says so.
     await refresh({ force: true }).catch(() => {});
     return succeeded;
