@@ -1,5 +1,6 @@
 """The SQLite file that holds cases, the journal and rejected lines."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -155,11 +156,12 @@ class Database:
 
 
 def _connect(path: Path | None, busy_seconds: float) -> sqlite3.Connection:
+    address = "file::memory:" if path is None else path.absolute().as_uri()
+    # Even a reader makes a log beside the file, unless it is told that nobody writes.
+    if path and path.exists() and not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists()):
+        address += "?immutable=1"
     return sqlite3.connect(
-        ":memory:" if path is None else path,
-        timeout=busy_seconds,
-        isolation_level=None,
-        check_same_thread=False,
+        address, timeout=busy_seconds, isolation_level=None, check_same_thread=False, uri=True
     )
 
 

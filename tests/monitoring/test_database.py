@@ -29,6 +29,18 @@ def test_a_newer_schema_is_refused_and_left_untouched(path):
     assert on_disk(path) == before
 
 
+def test_a_read_only_folder_can_be_read_and_is_left_untouched(tmp_path, alert, monkeypatch):
+    (folder := tmp_path / "a? #%41").mkdir()
+    with Database(path := folder / "cases.sqlite") as database:
+        Cases(database).add([alert("a")])
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not stop root.
+    with Database(path) as database:
+        assert [each.accounts for each in Cases(database).alerts("bot")] == [["a"]]
+        with pytest.raises(MonitoringError, match="readonly"):
+            Cases(database).add([alert("b")])
+        assert list(folder.iterdir()) == [path]
+
+
 def test_an_older_schema_is_migrated_whole_or_not_at_all(path, alert, monkeypatch):
     with Database(path) as database:
         Cases(database).add([alert("a")])
@@ -77,7 +89,8 @@ def test_threads_share_one_database(database, alert):
 def test_another_process_reads_what_is_committed_during_a_write(database, path, alert):
     script = (
         "import sys; from monitoring.cases import Cases; from monitoring.database import Database;"
-        "print(*[case.account for case in Cases(Database(sys.argv[1], busy_seconds=0)).queue()])"
+        "from pathlib import Path;"
+        "print(*[case.account for case in Cases(Database(Path(sys.argv[1]), busy_seconds=0)).queue()])"
     )
     Cases(database).add([alert("committed")])
     with database.transaction():
