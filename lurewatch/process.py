@@ -40,11 +40,13 @@ def keep_kernels_apart(site: Path = Path(__file__).parents[1]) -> None:
     """Give an installed build a numba cache of its own, in the user's cache folder.
 
     Numba watches only a kernel's own file, so after an upgrade it would keep what the old build's other
-    files had put into that kernel. A checkout has no RECORD beside it, and caches next to its source.
+    files had put into that kernel. A checkout has no RECORD beside it, and caches next to its source
+    if it may write there.
     """
-    for record in site.glob("lurewatch-*.dist-info/RECORD"):
+    records = [record.read_bytes() for record in site.glob("lurewatch-*.dist-info/RECORD")]
+    if records or not os.access(site, os.W_OK):
         base = os.environ.get("NUMBA_CACHE_DIR") or _cache_folder()
-        os.environ["NUMBA_CACHE_DIR"] = str(Path(base, f"{zlib.crc32(record.read_bytes()):08x}"))
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(base, f"{zlib.crc32(b''.join(records)):08x}"))
 
 
 def _cache_folder() -> Path:

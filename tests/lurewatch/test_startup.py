@@ -117,6 +117,11 @@ def test_a_checkout_keeps_its_kernels_beside_the_source(cache_of):
     assert cache_of(None) is None
 
 
+def test_a_read_only_checkout_keeps_them_with_the_user(cache_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: path != tmp_path)
+    assert cache_of(None).startswith(str(tmp_path / "home/.cache"))
+
+
 def test_with_nowhere_to_cache_kernels_the_error_says_what_to_set(recording):
     (recording.parent / "a-file").touch()
     variables = {
