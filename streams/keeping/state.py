@@ -14,6 +14,7 @@ import msgspec
 from graphstore import snapshot
 from graphstore.errors import LurewatchError
 from graphstore.snapshot import SnapshotError, Stored
+from streams.keeping import DATABASE
 from streams.policy import Policy
 from streams.retention import Retention
 
@@ -30,7 +31,7 @@ class StateError(LurewatchError):
 class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.database = path / "cases.sqlite"
+        self.database = path / DATABASE
         self._met_damage = False
         self.retention = path / "retention.json"
         self.policy_file = path / "policy.json"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graphstore.errors import LurewatchError
+from streams.keeping import DATABASE
 from streams.layouts import Hints, Unusable
 from streams.reading.inputs import STDIN, File, Input, Pipe
 from streams.reading.sources import Records, Source, open_source
@@ -43,7 +44,7 @@ def find(paths: Sequence[str], hints: Hints, on_skip: Callable[[str, str], None]
 
 def _folder(folder: str, hints: Hints, on_skip: Callable[[str, str], None]) -> list[Source]:
     found: list[Source] = []
-    skipped: list[str] = []
+    skipped: list[tuple[str, str]] = []
 
     def visit(path: Path, ancestors: frozenset[Path]) -> None:
         try:
@@ -52,8 +53,8 @@ def _folder(folder: str, hints: Hints, on_skip: Callable[[str, str], None]) -> l
                     found.append(_checked(str(path), hints))
                 elif not path.is_dir():
                     raise Unusable("not a file or folder that can be opened")
-                elif path.resolve() in ancestors:  # A link that leads back up.
-                    return
+                elif path.resolve() in ancestors or (ancestors and (path / DATABASE).exists()):
+                    return  # A link that leads back up, or the state of a replay of this folder.
                 elif (whole := Records(str(path), None, hints)).read:
                     found.append(whole.checked())
                 else:
@@ -63,12 +64,17 @@ def _folder(folder: str, hints: Hints, on_skip: Callable[[str, str], None]) -> l
         except UnreadableRecording as error:
             if not ancestors:
                 raise
-            skipped.append(f"{path}: {error.reason}")
-            on_skip(str(path), error.reason)
+            skipped.append((str(path), error.reason))
 
     visit(Path(folder), frozenset())
+    for name, reason in skipped if found else skipped[1:]:  # With nothing found, the error names the first.
+        on_skip(name, reason)
     if not found:
-        why = f"no file in it is a recording ({skipped[0]})" if skipped else "it holds no files to read"
+        why = (
+            f"no file in it is a recording ({': '.join(skipped[0])})"
+            if skipped
+            else "it holds no files to read"
+        )
         raise UnreadableRecording(folder, why)
     return found
 

@@ -11,6 +11,7 @@ import pytest
 from xopen import xopen
 
 from streams.events import Follow, encode
+from streams.keeping.state import StateFolder
 from streams.parsing import parse
 from streams.reading.lines import MAX_LINE
 from streams.reading.recordings import Recordings, UnreadableRecording
@@ -168,6 +169,7 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     (tmp_path / "day 3" / "loop").symlink_to(tmp_path)
     for name in ("README", "SOURCE.md", "notes.json"):
         (tmp_path / name).write_text("{Notes}")
+    StateFolder.made(tmp_path / "run").database.write_text("The state of an earlier replay of this folder")
     skipped = []
     recordings(tmp_path, on_skip=lambda path, reason: skipped.append(path))
     assert skipped == [str(tmp_path / "notes.json")]
@@ -197,8 +199,8 @@ def test_missing_files_and_useless_folders(tmp_path):
     with pytest.raises(UnreadableRecording, match="holds no files"):
         recordings(tmp_path)
     (tmp_path / "notes.json").write_text("{Notes}")
-    with pytest.raises(UnreadableRecording, match="no file in it is a recording"):
-        recordings(tmp_path)
+    with pytest.raises(UnreadableRecording, match=r"no file in it is a recording .*notes\.json"):
+        recordings(tmp_path, on_skip=lambda path, reason: pytest.fail("The error says it."))
 
 
 @pytest.mark.parametrize(
