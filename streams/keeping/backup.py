@@ -34,10 +34,18 @@ def back_up(source: StateFolder, out: Path) -> None:
             except sqlite3.Error as error:
                 raise StateError(f"Cannot copy {source.database}: {error}") from error
             settings = source.retention.name, source.policy_file.name
-            for pattern in (*settings, f"{source.models.name}/*/*", f"{source.log.name}/*.frame"):
+            for pattern in (*settings, f"{source.models.name}/*/*"):
                 for path in sorted(source.path.glob(pattern)):
                     _copy(path, copy.path / path.parent.relative_to(source.path))
+            for frame in _frames(source.log):
+                _copy(frame, copy.log)
         copy.path.replace(out)
+
+
+def _frames(log: Path) -> list[Path]:
+    """A listing can miss a new frame and show a later one. A second has all up to the last of the first."""
+    last = max(log.glob("*.frame"), default=None)
+    return sorted(frame for frame in log.glob("*.frame") if last and frame <= last)
 
 
 def _copy(path: Path, folder: Path) -> None:
