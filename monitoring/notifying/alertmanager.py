@@ -103,7 +103,7 @@ class Announcer:
         return bool(due)
 
     def _alert(self, connection: Connection, announcement: Announcement, now: float) -> dict[str, Any]:
-        case, kind, started_at, resolved_at, campaign = announcement
+        case, kind, started_at, resolved_at, campaign, _ = announcement
         labels = {"alertname": "LurewatchCase", "kind": kind, "case": case, "severity": _SEVERITY[kind]}
         alert = {
             "labels": labels | ({"campaign": campaign} if campaign else {}),

@@ -15,7 +15,7 @@ LIFETIME_SECONDS = 3_600.0
 """Alertmanager ends an alert by itself this long after it last heard of it."""
 
 _ANNOUNCED = """
-    SELECT case_id, announcements.kind, started_at, resolved_at, announcements.campaign,
+    SELECT case_id, announcements.kind, started_at, resolved_at, announcements.campaign, id IS NULL,
         coalesce(shelf IN ('open', 'raised'), 0)
     FROM announcements LEFT JOIN cases ON id = case_id"""
 
@@ -29,6 +29,8 @@ class Announcement(NamedTuple):
     resolved_at: float | None
     campaign: str | None
     """As it was at the start, since Alertmanager would take a changed label for another alert."""
+    removed: bool = False
+    """Not stored. It makes an erasure news even after the end, as Alertmanager may still hold the text."""
 
 
 def reconcile(database: Database, now: float, daily_budget: Budget) -> list[Announcement]:
@@ -41,7 +43,7 @@ def reconcile(database: Database, now: float, daily_budget: Budget) -> list[Anno
             connection.executemany("DELETE FROM announcements WHERE case_id = ?", zip(stored.keys() - wanted))
             connection.executemany(
                 "INSERT OR REPLACE INTO announcements VALUES (?, ?, ?, ?, ?)",
-                [announcement for case, announcement in wanted.items() if stored.get(case) != announcement],
+                [each[:-1] for case, each in wanted.items() if stored.get(case) != each],
             )
     return list(wanted.values())
 
@@ -51,12 +53,13 @@ def _compare(
 ) -> tuple[dict[str, Announcement], dict[str, Announcement]]:
     """A case that others have outranked keeps firing: to resolve it would say that it was dealt with."""
     stored, wanted = {}, {}
-    for case, kind, started_at, resolved_at, campaign, is_open in connection.execute(_ANNOUNCED).fetchall():
-        stored[case] = Announcement(case, kind, started_at, resolved_at, campaign)
+    rows = connection.execute(_ANNOUNCED).fetchall()
+    for case, kind, started_at, resolved_at, campaign, removed, is_open in rows:
+        stored[case] = Announcement(case, kind, started_at, resolved_at, campaign, bool(removed))
         if resolved_at is None and not is_open:
             resolved_at = max(now, started_at)  # Alertmanager refuses an end before the start.
         if resolved_at is None or now - resolved_at < LIFETIME_SECONDS:
-            wanted[case] = Announcement(case, kind, started_at, resolved_at, campaign)
+            wanted[case] = stored[case]._replace(resolved_at=resolved_at)
     firing = {case for case, announcement in wanted.items() if announcement.resolved_at is None}
     counts = Counter(wanted[case].kind for case in firing)
     for kind in KINDS:

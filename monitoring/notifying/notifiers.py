@@ -198,7 +198,7 @@ def _report_unsent(errand: Errand) -> None:
     with suppress(MonitoringError):  # A database that fails has its own error on the way out.
         if pending := errand.pending():
             log.warning(
-                "Stopped with %d still to send to %s. The next run or `serve` on a kept state sends them.",
+                "Stopped with %d still to send to %s. A kept state holds them for the next run.",
                 pending,
                 errand.name,
             )

@@ -136,6 +136,18 @@ def test_an_erased_account_leaves_no_byte(database, path, cases, line):
     assert "forget-me" not in json.dumps(line.alerts)
 
 
+def test_an_erasure_replaces_the_text_of_an_alert_that_was_resolved_before(cases, line):
+    cases.add([make_alert("forget-me")])
+    line.step()
+    cases.settle({"forget-me": "human"})
+    line.step()
+    assert line.step(2 * RESEND_RESOLVED_SECONDS) == {}
+    cases.erase(["forget-me"])
+    assert line.step() == {case("forget-me"): False}
+    assert "forget-me" not in json.dumps(line.alerts)
+    assert line.step(RESEND_SECONDS) == {}
+
+
 def test_a_resolved_alert_is_resent_for_a_while_and_then_forgotten(database, cases, line):
     cases.add([make_alert("a")])
     line.step()
