@@ -91,6 +91,15 @@ def test_once_there_are_users_loopback_needs_them_too(client, users):
     assert judge(client, auth=("vi", secret)).status_code == 403
 
 
+def test_a_proxy_can_stand_before_loopback_only_while_there_are_users(client, users):
+    proxied = {"Host": "lurewatch.example", "Origin": "https://lurewatch.example"}
+    secret = users.add("ann", "moderator")
+    assert judge(client, proxied).status_code == 401
+    assert judge(client, proxied, auth=("ann", secret)).status_code == 200
+    users.remove("ann")
+    assert judge(client, proxied, auth=("ann", secret)).status_code == 403
+
+
 @pytest.mark.parametrize(
     "authorization", [b"Bearer", b"Bearer lw_wrong", b"Basic !", b"Basic /w==", b"Basic \xe9"]
 )
