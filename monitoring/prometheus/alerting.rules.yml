@@ -53,10 +53,12 @@ groups:
           summary: The source could not give some events. The log says which.
           runbook: docs/reference/runbook.md#lurewatchsourcegap
 
+      # Near its limit of 256 MiB the log only wavers, so its slope says nothing.
       - alert: LurewatchFallingBehind
         expr: >-
           (lurewatch_source_backlog_messages > 1000 and deriv(lurewatch_source_backlog_messages[10m]) >= 0)
           or (lurewatch_log_unread_bytes > 64 * 2^20 and deriv(lurewatch_log_unread_bytes[10m]) >= 0)
+          or (lurewatch_log_unread_bytes > 224 * 2^20 unless lurewatch_source_backlog_messages > 1000)
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -98,7 +100,10 @@ groups:
           runbook: docs/reference/runbook.md#lurewatchnotifierstuck
 
       - alert: LurewatchNoticesAbandoned
-        expr: increase(lurewatch_notifier_abandoned_total[1h]) > 0
+        expr: >-
+          increase(lurewatch_notifier_abandoned_total[1h]) > 0
+          or (lurewatch_notifier_abandoned_total > 0
+          and ignoring (notifier) time() - lurewatch_process_start_time_seconds < 3600)
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.notifier }} notifier has given up on some notices.

@@ -124,6 +124,18 @@ tests:
         eval_time: 45m
         exp_samples: [{labels: '{}', value: 1}]
 
+  - name: a full log that wavers at its limit, first while Kafka's backlog shrinks
+    interval: 1m
+    input_series:
+      - series: lurewatch_log_unread_bytes
+        values: 2.68e8+1e5x9 2.69e8-1e5x9 2.68e8+1e5x9 2.69e8-1e5x9 2.68e8+1e5x9 2.69e8-1e5x9
+      - {series: lurewatch_source_backlog_messages, values: 90000-1000x39 1x19}
+    alert_rule_test: [{alertname: LurewatchFallingBehind, eval_time: 39m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LurewatchFallingBehind", alertstate="firing"})
+        eval_time: 59m
+        exp_samples: [{labels: '{}', value: 1}]
+
   - name: old dates matter only in a real stream
     interval: 1m
     input_series:
@@ -179,6 +191,17 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertname="LurewatchNoticesAbandoned", alertstate="firing"})
         eval_time: 12m
+        exp_samples: [{labels: '{}', value: 1}]
+
+  - name: a notice given up on before the first scrape
+    interval: 1m
+    input_series:
+      - {series: 'lurewatch_notifier_abandoned_total{notifier="webhook"}', values: 1x70}
+      - {series: lurewatch_process_start_time_seconds, values: 0x70}
+    alert_rule_test: [{alertname: LurewatchNoticesAbandoned, eval_time: 65m, exp_alerts: []}]
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LurewatchNoticesAbandoned", alertstate="firing"})
+        eval_time: 1m
         exp_samples: [{labels: '{}', value: 1}]
 
   - name: a GPU that fills up
