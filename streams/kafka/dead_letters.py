@@ -27,6 +27,7 @@ class DeadLetters:
 
     def send(self, letters: Iterable[Letter]) -> None:
         """Waits a moment for Kafka to confirm them. During an outage they stay queued."""
+        self._confirm(within=0)  # Or the failure of an earlier letter would keep these from being sent.
         try:
             for line, reason, origin, number in letters:
                 headers = {"reason": reason[:1000], "origin": origin, "line": str(number)}
@@ -36,8 +37,13 @@ class DeadLetters:
             log.warning("%s", error)
 
     def close(self) -> None:
+        if not self._confirm(within=_WAIT_SECONDS):
+            log.warning("Kafka is away, so some dead letters were not sent.")
+
+    def _confirm(self, *, within: float) -> bool:
+        """False if some still wait and nothing has been said of them."""
         try:
-            if not self._sender.confirm(within=_WAIT_SECONDS):
-                log.warning("Kafka is away, so some dead letters were not sent.")
+            return self._sender.confirm(within=within)
         except Undelivered as error:
             log.warning("%s", error)
+            return True
