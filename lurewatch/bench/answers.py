@@ -29,6 +29,6 @@ class Answers:
                 marks["truth"] = measure(self._truth, alerts, pipeline.detector.store)
         if self._expected:
             view = DetectorView(lambda: pipeline.detector, lambda: False)
-            marks["expect"] = check(self._expected, alerts, view)
+            marks["expect"] = check(self._expected, alerts, view, pipeline.detector.rules.allowed)
             self.failed = not marks["expect"]["passed"]
         return marks

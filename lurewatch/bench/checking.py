@@ -1,9 +1,10 @@
 """Holds a finished replay against what was expected of it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
+from graphstore.batch import key_of
 from lurewatch.bench.expectations import Expectation
 from monitoring.reasons import explain_suspect
 from monitoring.records import SUSCEPTIBLE, Alert
@@ -12,7 +13,10 @@ if TYPE_CHECKING:
     from streams.detecting.viewing import DetectorView
 
 
-def check(expected: Sequence[Expectation], alerts: Sequence[Alert], view: "DetectorView") -> dict[str, Any]:
+def check(
+    expected: Sequence[Expectation], alerts: Sequence[Alert], view: "DetectorView", allowed: Collection[int]
+) -> dict[str, Any]:
+    """`allowed` holds the keys of the accounts that the policy allows."""
     raised: dict[str, list[Alert]] = defaultdict(list)
     for alert in alerts:
         for account in alert.accounts:
@@ -22,12 +26,14 @@ def check(expected: Sequence[Expectation], alerts: Sequence[Alert], view: "Detec
     for each in expected:
         found = [alert for alert in raised[each.account] if alert.kind in each.kinds]
         if bool(found) != each.alerts or not (found or each.account in present):
-            failures.append(_failure(each, found, view))
+            failures.append(_failure(each, found, view, key_of(each.account) in allowed))
     failures.sort(key=lambda failure: failure["problem"], reverse=True)
     return {"passed": not failures, "checked": len(expected), "failures": failures}
 
 
-def _failure(expected: Expectation, found: list[Alert], view: "DetectorView") -> dict[str, Any]:
+def _failure(
+    expected: Expectation, found: list[Alert], view: "DetectorView", allowed: bool
+) -> dict[str, Any]:
     account = view.account(expected.account)
     failure = {"account": expected.account, "handle": account and account.handle, "kinds": expected.kinds}
     if found:
@@ -52,4 +58,6 @@ def _failure(expected: Expectation, found: list[Alert], view: "DetectorView") ->
         reasons = [opening, *explain_suspect(account.now, view.norms()).reasons]
     if account.label:
         reasons.insert(0, f"It has the verdict `{account.label}`, which outranks the model")
+    if allowed:
+        reasons.insert(0, "The policy has it on `allow`, so it raises no bot alert and joins no campaign")
     return failure | {"problem": "missed", "score": account.bot_score, "reasons": reasons}

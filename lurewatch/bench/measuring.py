@@ -21,14 +21,19 @@ def measure(truth: Truth, alerts: Sequence[Alert], store: GraphStore) -> dict[st
     began = dict(zip(rows, accounts.table["first_seen"][list(rows.values())].tolist(), strict=True))
     of_kind = {kind: [alert for alert in alerts if alert.kind == kind] for kind in KINDS}
     alerted = {kind: _first_alerts(of_kind[kind]) for kind in KINDS}
-    flagged = _first_alerts(of_kind[BOT] + of_kind[CAMPAIGN])
+    flagged = alerted[BOT].keys() | alerted[CAMPAIGN].keys()
     present = [name for name in truth if name in rows or name in flagged]  # The evicted keep their alerts.
     bots = {name for name in present if truth[name].is_bot}
 
-    def of_accounts(first: Mapping[str, float]) -> dict[str, Any]:
-        verdicts = [truth[name].is_bot if name in truth else None for name in first]
-        delays = [first[name] - began.get(name, np.inf) for name in bots.intersection(first)]
-        return _figures(verdicts, bots, first) | {"seconds_to_detection": _delays(delays)}
+    def of_accounts(*firsts: Mapping[str, float]) -> dict[str, Any]:
+        caught = set[str]().union(*firsts)
+        verdicts = [truth[name].is_bot if name in truth else None for name in caught]
+        delays = []
+        for name in bots.intersection(caught, began):
+            # A campaign's alert may be older than a member who joined it later.
+            waits = (first[name] - began[name] for first in firsts if name in first)
+            delays.append(min((wait for wait in waits if wait >= 0), default=np.inf))
+        return _figures(verdicts, bots, caught) | {"seconds_to_detection": _delays(delays)}
 
     kinds: dict[str, set[str]] = {}
     for name in bots:
@@ -45,7 +50,7 @@ def measure(truth: Truth, alerts: Sequence[Alert], store: GraphStore) -> dict[st
             | {"member_precision": of_accounts(alerted[CAMPAIGN])["precision"]},
             SUSCEPTIBLE: _of_warnings(alerted[SUSCEPTIBLE], truth, rows, store),
         },
-        "flagged": of_accounts(flagged),
+        "flagged": of_accounts(alerted[BOT], alerted[CAMPAIGN]),
         "bot_kinds": {
             kind: {
                 "accounts": len(names),
@@ -77,8 +82,8 @@ def _figures(verdicts: Sequence[bool | None], wanted: set[str], caught: Collecti
 
 
 def _delays(seconds: Sequence[float]) -> dict[str, float] | None:
-    """An account with no dated event of its own has no delay."""
-    known = [max(each, 0.0) for each in seconds if np.isfinite(each)]
+    """An account with no dated event of its own before the alert has no delay."""
+    known = [each for each in seconds if 0 <= each < np.inf]
     if not known:
         return None
     median, p90 = np.quantile(known, [0.5, 0.9]).round(3).tolist()

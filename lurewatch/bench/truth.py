@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from graphstore.errors import LurewatchError
 from monitoring.records import BOT, HUMAN, NO_LABEL
+from monitoring.tables import encodable
 from streams.reading.lines import read_lines
 from streams.tabular.tables import Table
 from streams.values import Malformed, named, read_choice, read_flag, read_id, read_text
@@ -60,8 +61,8 @@ def read_rows(path: Path) -> Iterator[tuple[int, str, Listed]]:
     rows = _json_rows(path) if is_json else Table(path, _READERS, ("account",), sparse=("label",)).rows()
     for line, row in rows:
         if row.get("label") in (BOT, HUMAN):
-            kind = row.get("kind", "").strip() or None
-            yield line, row["account"], Listed(row["label"] == BOT, kind, row.get("erased", False))
+            account, kind = encodable(row["account"]), encodable(row.get("kind", "")).strip() or None
+            yield line, account, Listed(row["label"] == BOT, kind, row.get("erased", False))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -198,3 +198,29 @@ def test_bad_usage_stops_before_any_work(cli, tmp_path, arguments, cause):
     assert result.code == 2
     assert cause in result.complaint
     assert not (tmp_path / "s").exists()
+
+
+def test_a_late_member_is_not_timed_by_an_alert_from_before_it_acted():
+    store = GraphStore()
+    store.apply(to_batch([Post(10.0, "a", "a"), Post(500.0, "b", "b"), Post(500.0, "c", "c")]))
+    alerts = [alert("campaign", "abc", 100), alert("bot", "b", 630)]
+    flagged = measure(dict.fromkeys("abc", Listed(True)), alerts, store)["flagged"]
+    assert flagged["recall"] == 1
+    assert flagged["seconds_to_detection"]["median"] == (90 + 130) / 2
+
+
+def test_a_miss_says_that_the_policy_allows_the_account(cli, recording, state, tmp_path):
+    bot = min(alerted(state))
+    (tmp_path / "policy.toml").write_text(f'allow = ["{bot}"]')
+    (tmp_path / "e.toml").write_text(f'must_alert = ["{bot}"]')
+    result = cli("replay", recording, "--config", "policy.toml", "--expect", "e.toml", "--json")
+    (failure,) = json.loads(result.out)["expect"]["failures"]
+    assert "`allow`" in failure["reasons"][0]
+
+
+def test_half_an_emoji_in_the_truth_stays_text(cli, tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"type":"follow","at":1,"account":"a","target":"b"}\n')
+    rows = [{"account": "a", "label": "bot", "kind": "x\ud83d"}, {"account": "b\ud83d", "label": "bot"}]
+    (tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (found,) = cli("replay", "in.jsonl", "--truth", "t.jsonl", "--json").rows
+    assert (list(found["truth"]["bot_kinds"]), found["truth"]["absent"]) == ([r"x\ud83d"], 1)
