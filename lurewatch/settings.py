@@ -21,7 +21,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     kafka_ca_file: str | None = None
     kafka_cert_file: str | None = None
     kafka_key_file: str | None = None
-    kafka_retention_days: Annotated[float, msgspec.Meta(gt=0)] = 3.0
+    kafka_retention_days: Annotated[float, msgspec.Meta(gt=0, le=36_500)] = 3.0
     bluesky_profiles_url: str | None = None
     mastodon_token: str | None = None
     mastodon_webhook_secret: str | None = None
@@ -106,6 +106,8 @@ def load_settings(config: Path | None) -> Settings:
     for name in Settings.__struct_fields__:
         if value := os.environ.get(f"LUREWATCH_{name.upper()}") or str(written.get(name, "")):
             values[name] = value.lower() if name in ("kafka_security", "kafka_sasl_mechanism") else value
+            if name.endswith("_file"):
+                values[name] = os.path.expanduser(value)  # noqa: PTH111 (never raises)
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from graphstore.errors import LurewatchError
+from lurewatch.settings import load_settings
 from tests.harness.events import post, write
 
 
@@ -49,6 +51,16 @@ def test_a_tilde_in_the_file_means_home(cli, monkeypatch, tmp_path):
     Path("a.toml").write_text('state = "~/run"')
     cli("replay", write(Path("events"), [post(0, "a")]), "--config", "a.toml")
     assert (tmp_path / "home" / "run").is_dir()
+
+    Path("a.toml").write_text('kafka_ca_file = "~/ca.pem"\nkafka_password = "~/secret"')
+    settings = load_settings(Path("a.toml"))
+    assert (settings.kafka_ca_file, settings.kafka_password) == (f"{tmp_path}/home/ca.pem", "~/secret")
+
+
+def test_an_endless_kafka_retention_is_refused(monkeypatch):
+    monkeypatch.setenv("LUREWATCH_KAFKA_RETENTION_DAYS", "inf")
+    with pytest.raises(LurewatchError, match="kafka_retention_days"):
+        load_settings(None)
 
 
 @pytest.mark.parametrize("setting", ["LUREWATCH_STATE=run", "LUREWATCH_CONFIG=a.toml"])
