@@ -46,8 +46,10 @@ class Planting:
             self._actions[event.account] += type(event) is not Profile  # type: ignore[union-attr, index]
             self._times.append(event.at or 0.0)
             self._lines.append(_marked(event))
+        if not self._actions.total():
+            raise LurewatchError("The crew found nothing to do in this recording. Raise --size or --actions.")
         # A replay looks for the mark in the first line. A delete there moves no clock and makes no account.
-        self._opening = _marked(Delete(self.begin, aim.new_id("opening"), next(iter(self._actions), None)))
+        self._opening = _marked(Delete(self.begin, aim.new_id("opening"), next(iter(self._actions))))
 
     @property
     def planted_events(self) -> int:

@@ -107,6 +107,12 @@ def test_a_sample_stays_small_and_even():
             "no posts",
             id="nothing to repost",
         ),
+        pytest.param(
+            [Follow(BEGIN + 60 * n, str(n), "b") for n in range(7)],
+            {"kind": "sleeper", "size": 1, "actions": 1, "camouflage": 1.0},
+            "found nothing to do",
+            id="a crew that never acts",
+        ),
     ],
 )
 def test_an_attack_that_cannot_fit_is_refused(events, options, cause):
