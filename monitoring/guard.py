@@ -59,6 +59,11 @@ class Guard:
 
     async def _admit(self, scope: Scope) -> None:
         headers = Headers(scope=scope)
+        # A page whose own name resolves to 127.0.0.1 counts as same-origin, but still sends that name.
+        # Where there are users it lacks their secrets, so a proxy may pass any name on.
+        foreign = self._access.loopback and not _names_loopback(headers.get("host", ""))
+        if foreign and await run_in_threadpool(self._access.is_open):
+            raise HTTPException(403, "without users, only localhost, 127.0.0.1 and [::1] are answered")
         if scope["path"] in _PROBES:
             return
         user = await run_in_threadpool(self._identify, headers)
@@ -68,10 +73,6 @@ class Guard:
 
     def _identify(self, headers: Headers) -> User:
         if self._access.is_open():
-            # A page whose own name resolves to 127.0.0.1 counts as same-origin, but still sends that name.
-            # Where there are users it lacks their secrets, so a proxy may pass any name on.
-            if not _names_loopback(headers.get("host", "")):
-                raise HTTPException(403, "without users, only localhost, 127.0.0.1 and [::1] are answered")
             return User(_given_name(headers), MODERATOR, signed_in=False)
         name, secret = _credentials(headers.get("authorization", ""))
         user = self._access.users.holder(secret)

@@ -32,6 +32,7 @@ def judge(client, headers=None, **options):
 )
 def test_on_loopback_the_host_must_be_loopback(client, host, status):
     assert client.get("/api/v1/queue", headers={"Host": host}).status_code == status
+    assert client.get("/healthz", headers={"Host": host}).status_code == status
 
 
 @pytest.mark.parametrize(
