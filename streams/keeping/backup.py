@@ -11,7 +11,7 @@ from streams.keeping.state import StateError, StateFolder
 
 
 def back_up(source: StateFolder, out: Path) -> None:
-    """The copy is what a crash at this moment would leave, and `out` appears whole or not at all.
+    """The copy is what a crash at this moment would leave, and `out` is no state until it is whole.
 
     The order matters: the database must not be behind the checkpoint, nor the log behind the database.
     """
@@ -20,7 +20,7 @@ def back_up(source: StateFolder, out: Path) -> None:
     if out.resolve().is_relative_to(source.path.resolve()):
         raise StateError(f"{out} is inside the state. Name a folder outside it.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".backup-", dir=out if out.exists() else out.parent) as scratch:
         copy = StateFolder.made(Path(scratch) / "state")
         with source.pruning(wait=True):
             for checkpoint in source.checkpoints():
@@ -39,7 +39,17 @@ def back_up(source: StateFolder, out: Path) -> None:
                     _copy(path, copy.path / path.parent.relative_to(source.path))
             for frame in _frames(source.log):
                 _copy(frame, copy.log)
-        copy.path.replace(out)
+        if out.exists():
+            _move_into(out, copy)
+        else:
+            copy.path.replace(out)
+
+
+def _move_into(out: Path, copy: StateFolder) -> None:
+    """A mounted volume or a link cannot be replaced. The database makes a folder a state, so it goes last."""
+    for path in sorted(copy.path.iterdir(), key=copy.database.__eq__):
+        path.chmod(0o700 if path.is_dir() else 0o600)  # The folder may be open to others.
+        path.replace(out / path.name)
 
 
 def _frames(log: Path) -> list[Path]:

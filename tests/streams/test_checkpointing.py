@@ -156,3 +156,12 @@ def test_a_backup_is_refused(recording, undisturbed, out, message):
     state = recording.parent / "state"
     with pytest.raises(StateError, match=message):
         back_up(StateFolder(state), state / out)
+
+
+def test_a_backup_fills_an_empty_folder_that_cannot_be_replaced(recording, undisturbed, tmp_path):
+    state, volume = recording.parent / "state", tmp_path / "volume"
+    volume.mkdir()
+    (tmp_path / "link").symlink_to(volume)
+    back_up(StateFolder(state), tmp_path / "link")
+    assert everything(volume) == everything(state)
+    assert not [path for path in volume.iterdir() if path.name.startswith(".") or path.stat().st_mode & 0o077]
