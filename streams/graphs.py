@@ -35,14 +35,7 @@ def score_dataset(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each listed account's score, and whether the policy flags it, on enough evidence."""
     store = store_of(dataset)
-    scorer = Scorer(
-        model.weights,
-        store,
-        FeatureTable(store),
-        device,
-        "float32",
-        lesser_evidence=model.card.lesser_evidence,
-    )
+    scorer = Scorer.of(model, store, FeatureTable(store), device, "float32")
     scorer.score_all()
     rows = store.accounts.find(dataset.accounts)
     scores = scorer.scores[rows]

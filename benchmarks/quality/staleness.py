@@ -20,7 +20,7 @@ _LOOKS, _LINES_AT_ONCE = 5, 20_000
 
 def compare(detector: Detector) -> None:
     """With a scorer of its own, so that looking changes nothing."""
-    exact = Scorer(Model.load().weights, detector.store, FeatureTable(detector.store), "cpu", "float32")
+    exact = Scorer.of(Model.load(), detector.store, FeatureTable(detector.store), "cpu", "float32")
     exact.score_all()
     cached = detector.scorer.scores
     errors = np.nanpercentile(abs(cached - exact.scores), [50, 95, 99])

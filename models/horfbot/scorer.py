@@ -1,5 +1,7 @@
 """Keeping every account's score near its exact value."""
 
+from typing import Self
+
 import numpy as np
 
 from graphstore.ragged import Ragged
@@ -11,6 +13,7 @@ from models.features.rolling import owners
 from models.features.table import FeatureTable
 from models.horfbot.company import Links
 from models.horfbot.layers import HostLayers, Layers
+from models.horfbot.model import Model
 from models.horfbot.schedule import REFRESH, ROUTINE, Schedule
 from models.horfbot.weights import Weights
 
@@ -44,6 +47,13 @@ class Scorer(Stored):
             judgeable=np.bool_(False),
             routine=np.bool_(False),  # Was its last turn a routine one?
         )
+
+    @classmethod
+    def of(
+        cls, model: Model, store: GraphStore, features: FeatureTable, device: str, dtype: str = "float16"
+    ) -> Self:
+        """It asks for as much evidence as the model's card does."""
+        return cls(model.weights, store, features, device, dtype, lesser_evidence=model.card.lesser_evidence)
 
     @property
     def scores(self) -> np.ndarray:

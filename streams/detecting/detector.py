@@ -47,9 +47,7 @@ class Detector(Standing):
         self.lineup.live = self.lineup.wanted_live = key_of(model)
         self.lineup.threshold = model.card.threshold
         self.shadow: Shadow | None = None
-        self.scorer = Scorer(
-            model.weights, self.store, self.features, device, lesser_evidence=model.card.lesser_evidence
-        )
+        self.scorer = Scorer.of(model, self.store, self.features, device)
         self.witness = Witness(self, model.card.threshold, model.card.shape.neighbours)
         self.suspicion = Suspicion(self, self.witness)
         self.protection = Protection(self)

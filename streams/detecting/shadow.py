@@ -22,9 +22,7 @@ class Shadow(Stored):
     def __init__(self, model: Model, store: GraphStore, device: str) -> None:
         self._model, self._accounts = model, store.accounts
         self.features = FeatureTable(store)
-        self.scorer = Scorer(
-            model.weights, store, self.features, device, lesser_evidence=model.card.lesser_evidence
-        )
+        self.scorer = Scorer.of(model, store, self.features, device)
         self.passes = 0  # Completed.
         self.row = 0  # The next of this pass.
         self.known = len(store.accounts)  # At the last step.
