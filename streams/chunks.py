@@ -33,7 +33,11 @@ _SIMULATED = re.compile(rb'"simulated":\s*true')
 _AROUND = b"\xef\xbb\xbf[], \t\r"  # An event may be the first of a file, or of an array.
 
 
-def is_marked_simulated(line: bytes) -> bool:
+def opens_as_simulated(lines: Sequence[bytes]) -> bool:
+    return any(map(_is_marked, lines[:2]))
+
+
+def _is_marked(line: bytes) -> bool:
     """Only the event's own field counts: anyone on Bluesky can put one of that name inside a record."""
     if _SIMULATED.search(line):
         with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -59,7 +63,7 @@ class Chunk:
 
     @property
     def marks_simulated(self) -> bool:
-        return self.first_line == 1 and any(map(is_marked_simulated, self.lines[:2]))
+        return self.first_line == 1 and opens_as_simulated(self.lines)
 
     @cached_property
     def end(self) -> Position:

@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from streams.chunks import Chunk, is_marked_simulated
+from streams.chunks import Chunk, opens_as_simulated
 from streams.enrich import enrich
 from streams.kafka.cluster import REQUEST_SECONDS, Cluster, Extent
 from streams.kafka.cursor import Cursor, Record, lines_in, origin
@@ -143,7 +143,7 @@ class Member:
             offsets=[offset for _, offset, _ in records],
             line_counts=counts,
             batch=Piece(enriched.batch, enriched.rejected, len(lines)).to_bytes(),
-            simulated=any(map(is_marked_simulated, lines[:2])),
+            simulated=opens_as_simulated(lines),
             gap=gap,
         )
         return parcel.to_bytes(), letters

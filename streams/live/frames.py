@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from streams.chunks import START, Chunk, Position, is_marked_simulated
+from streams.chunks import START, Chunk, Position, opens_as_simulated
 from streams.formats import read_any
 from streams.formats.base import Format
 from streams.formats.native import NATIVE
@@ -23,7 +23,7 @@ class FrameChunk(Chunk):
 
     @property
     def marks_simulated(self) -> bool:
-        return any(map(is_marked_simulated, self.lines[:2]))
+        return opens_as_simulated(self.lines)
 
     def position(self, line: int) -> Position:
         return Position(0, self.frame + 1) if line == len(self.lines) else Position(line, self.frame)

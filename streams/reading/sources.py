@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from monitoring.records import Rejected
 from streams import formats
-from streams.chunks import Chunk, Position, is_marked_simulated
+from streams.chunks import Chunk, Position, opens_as_simulated
 from streams.layouts import Hints, Opened, Parsed, Unusable
 from streams.limits import within_limits
 from streams.parsing import parse
@@ -32,7 +32,7 @@ class Lines:
         self.input, self._head = source, head
         self.name, self.id, self.size = source.name, source.id, source.size
         self.format, self._events_at_top = detect(source)
-        self.simulated = any(map(is_marked_simulated, head.split(b"\n", 2)[:2]))
+        self.simulated = opens_as_simulated(head.split(b"\n", 2))
 
     def reads(self) -> Iterator[list[bytes]]:
         with self.input.from_top() as stream:
