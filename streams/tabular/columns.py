@@ -94,14 +94,12 @@ class Column(dict[str, Any]):
 
     def _ids(self, column: Sequence[str]) -> list[Any] | None:
         joined = "".join(column)
-        if joined.encode(errors="replace").isdigit():  # Most are, and none of these needs looking up.
+        if _all_digits([joined]):  # Most are, and none of these needs looking up.
             return self._texts(column)
         if any(map(joined.__contains__, _NOT_IN_PLAIN_IDS)) or ("." in joined and _DECIMAL.search(joined)):
             return None
-        if not self._required and NOTHING.isdisjoint(column):
-            return list(column)
-        if self._required:
-            return list(column) if all(column) else None
+        if self._required or NOTHING.isdisjoint(column):
+            return self._texts(column)
         return [None if cell in NOTHING else cell for cell in column]
 
 
